@@ -70,9 +70,46 @@ fn the_target_is_raised_only_as_far_as_the_gpu_goes_and_never_lowered() {
 
 #[test]
 fn code_that_cannot_synchronise_a_warp_keeps_its_update_and_gets_fewer_gangs() {
-    let ptx = kernel(&retry_loop(64, ZERO, SUM)).replace(".version 6.0", ".version 3.1");
+    let ptx = as_gcc_11_writes(&retry_loop(64, ZERO, SUM));
     let Optimized { text, kernels } = optimize(&ptx, HOPPER);
     assert_eq!((text, kernels[0].useful_gangs), (None, Some(1024)));
+}
+
+fn as_gcc_11_writes(body: &str) -> String {
+    kernel(body).replace(".version 6.0", ".version 3.1")
+}
+
+const WARP_CHECK: &str = "{ .reg .b32 act; vote.ballot.b32 act,1; .reg .pred uni; \
+    setp.eq.b32 uni,act,0xffffffff; @ ! uni trap; @ ! uni exit; }";
+
+#[test]
+fn old_code_waits_for_its_lanes_wherever_it_needs_them_all() {
+    let shuffles = "shfl.idx.b32 %w,%w,0,31; shfl.down.b32 %w,%w,16,31;";
+    let old = as_gcc_11_writes(&format!("{WARP_CHECK} {shuffles} bar.sync 0;"));
+    let waiting = (old.replace("3.1", "6.0").replace("shfl.", "shfl.sync."))
+        .replace(",31;", ",31,0xffffffff;")
+        .replace("ballot.b32 act,1", "sync.ballot.b32 act,1,0xffffffff")
+        .replace("bar.sync", "bar.warp.sync 0xffffffff;\nbar.sync");
+    assert_eq!(optimize(&old, HOPPER).text.as_ref(), Some(&waiting));
+    assert_eq!(optimize(&waiting, HOPPER).text, None);
+}
+
+#[test]
+fn old_code_does_not_wait_where_lanes_may_be_missing() {
+    for body in [
+        "vote.ballot.b32 %w,1; setp.eq.b32 %q,%w,1; @%q ret;",
+        "@%q shfl.idx.b32 %w,%w,0,31;",
+        "shfl.idx.b32 %w,%w,%w,31;",
+        "shfl.down.b32 %w,%w,1,0x181f;",
+    ] {
+        assert_eq!(optimize(&as_gcc_11_writes(body), HOPPER).text, None);
+    }
+}
+
+#[test]
+fn old_code_has_its_reductions_rewritten_once_it_waits() {
+    let old = as_gcc_11_writes(&(retry_loop(64, ZERO, SUM) + WARP_CHECK));
+    assert_eq!(optimize(&old, HOPPER).kernels[0].rewritten_reductions, 1);
 }
 
 #[test]

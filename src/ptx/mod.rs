@@ -1,8 +1,8 @@
 //! The optimiser that runs on GCC's PTX when an image loads: text in, text out.
 //!
 //! It replaces the updates that end GCC's reductions, in which thousands of threads take turns at
-//! one address. It lets scalars travel as a kernel parameter, and it reports how many gangs each
-//! kernel can use. `docs/optimizer.md` has the design.
+//! one address. It lets scalars travel as a kernel parameter, makes old code wait for its lanes,
+//! and reports how many gangs each kernel can use. `docs/optimizer.md` has the design.
 
 mod arithmetic;
 mod by_value;
@@ -25,6 +25,7 @@ mod rewrite;
 pub mod syntax;
 mod term;
 mod trace;
+mod warp_sync;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -112,6 +113,18 @@ pub fn optimize(ptx: &str, target: Target) -> Optimized {
 ///
 /// A rewritten kernel needs more registers, which could otherwise leave too few for so many threads.
 pub fn optimize_for_gangs(
+    ptx: &str,
+    target: Target,
+    threads: impl Fn(&str) -> Option<u32>,
+) -> Optimized {
+    let with_waits = warp_sync::add(ptx);
+    let Optimized { text, kernels } =
+        optimize_functions(with_waits.as_deref().unwrap_or(ptx), target, threads);
+    let text = text.or(with_waits);
+    Optimized { text, kernels }
+}
+
+fn optimize_functions(
     ptx: &str,
     target: Target,
     threads: impl Fn(&str) -> Option<u32>,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::reduction::Reduction;
 use super::syntax::Module;
-use super::{Edit, Target, combiner};
+use super::{Edit, Target, combiner, warp_sync};
 
 /// The `.version` and `.target` of an object that has combiners.
 pub struct Preamble {
@@ -17,11 +17,9 @@ pub struct Preamble {
 impl Preamble {
     /// `None` where the object cannot take combiners, or has them already.
     pub fn for_combiners(ptx: &str, module: &Module, target: Target) -> Option<Self> {
-        let (major, minor) = ptx[module.version.clone()].split_once('.')?;
-        let version: (u32, u32) = (major.parse().ok()?, minor.parse().ok()?);
-        // Older code cannot synchronise a warp, and traps unless its lanes meet again by themselves.
-        // A combiner may yield to the lanes that are waiting, and then they do not.
-        if version < (6, 0) {
+        let version = module.version_in(ptx)?;
+        // A combiner may yield to the other lanes, and older code would go on without its caller.
+        if version < warp_sync::FIRST_VERSION {
             return None;
         }
         let written = ptx[module.target.clone()].strip_prefix("sm_")?;

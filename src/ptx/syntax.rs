@@ -20,6 +20,14 @@ pub struct Module<'a> {
     pub kernel_parameters: FxHashMap<&'a str, Vec<Range<usize>>>,
 }
 
+impl Module<'_> {
+    /// The major and minor version, given the text that the module was found in.
+    pub fn version_in(&self, ptx: &str) -> Option<(u32, u32)> {
+        let (major, minor) = ptx[self.version.clone()].split_once('.')?;
+        Some((major.parse().ok()?, minor.parse().ok()?))
+    }
+}
+
 /// A function whose body has not been parsed yet.
 #[derive(Debug)]
 pub struct Definition<'a> {
