@@ -85,7 +85,9 @@ const WARP_CHECK: &str = "{ .reg .b32 act; vote.ballot.b32 act,1; .reg .pred uni
 #[test]
 fn old_code_waits_for_its_lanes_wherever_it_needs_them_all() {
     let shuffles = "shfl.idx.b32 %w,%w,0,31; shfl.down.b32 %w,%w,16,31;";
-    let old = as_gcc_11_writes(&format!("{WARP_CHECK} {shuffles} bar.sync 0;"));
+    let old = as_gcc_11_writes(&format!(
+        "{WARP_CHECK} {shuffles} bar.sync 0; bar.sync %held,64;"
+    ));
     let waiting = (old.replace("3.1", "6.0").replace("shfl.", "shfl.sync."))
         .replace(",31;", ",31,0xffffffff;")
         .replace("ballot.b32 act,1", "sync.ballot.b32 act,1,0xffffffff")
@@ -107,9 +109,21 @@ fn old_code_does_not_wait_where_lanes_may_be_missing() {
 }
 
 #[test]
-fn old_code_has_its_reductions_rewritten_once_it_waits() {
-    let old = as_gcc_11_writes(&(retry_loop(64, ZERO, SUM) + WARP_CHECK));
-    assert_eq!(optimize(&old, HOPPER).kernels[0].rewritten_reductions, 1);
+fn old_code_has_its_reductions_rewritten_only_if_every_check_waits() {
+    let by_gcc_12 = WARP_CHECK.replace("setp", "mov.pred uni,0; setp");
+    let rewritten = |after: &str| {
+        let old = as_gcc_11_writes(&(retry_loop(64, ZERO, SUM) + after));
+        optimize(&old, HOPPER).kernels[0].rewritten_reductions
+    };
+    let guarded = WARP_CHECK.to_owned() + &WARP_CHECK.replace("vote", "@%q vote");
+    let cases = [WARP_CHECK, &by_gcc_12, &guarded, "bar.sync 0;"];
+    assert_eq!(cases.map(rewritten), [1, 1, 0, 0]);
+}
+
+#[test]
+fn a_function_that_is_not_understood_leaves_the_others_their_waits() {
+    let old = as_gcc_11_writes(WARP_CHECK) + ".func other () { .reg .u32 %t<2>; }";
+    assert!(optimize(&old, HOPPER).text.unwrap().contains("vote.sync"));
 }
 
 #[test]
@@ -436,5 +450,16 @@ proptest! {
         let first = optimize(&text, HOPPER);
         prop_assert_eq!(&first, &optimize(&text, HOPPER));
         prop_assert_eq!(optimize(&first.text.unwrap_or(text), HOPPER).text, None);
+    }
+
+    #[test]
+    fn old_code_cut_anywhere_never_waits_without_the_version_for_it(start in any::<usize>(), len in 0..12usize) {
+        let waits = format!("{WARP_CHECK} shfl.down.b32 %w,%w,16,31; bar.sync 0;");
+        let mut text = as_gcc_11_writes(&waits);
+        let start = start % (text.len() - len);
+        text.replace_range(start..start + len, "");
+        if let Some(waiting) = optimize(&text, HOPPER).text {
+            prop_assert!(waiting.contains(".version 6.0") || !waiting.contains("bar.warp"), "{waiting}");
+        }
     }
 }

@@ -117,22 +117,25 @@ pub fn optimize_for_gangs(
     target: Target,
     threads: impl Fn(&str) -> Option<u32>,
 ) -> Optimized {
-    let with_waits = warp_sync::add(ptx);
+    let waiting = warp_sync::add(ptx);
+    let ptx = waiting.text.as_deref().unwrap_or(ptx);
     let Optimized { text, kernels } =
-        optimize_functions(with_waits.as_deref().unwrap_or(ptx), target, threads);
-    let text = text.or(with_waits);
+        optimize_functions(ptx, target, waiting.lanes_rejoin, threads);
+    let text = text.or(waiting.text);
     Optimized { text, kernels }
 }
 
 fn optimize_functions(
     ptx: &str,
     target: Target,
+    lanes_rejoin: bool,
     threads: impl Fn(&str) -> Option<u32>,
 ) -> Optimized {
     let Some(mut module) = parse::module(ptx) else {
         return Optimized::default();
     };
-    let preamble = Preamble::for_combiners(ptx, &module, target);
+    // A combiner may yield to the other lanes, which must not go on without its caller.
+    let preamble = Preamble::for_combiners(ptx, &module, target).filter(|_| lanes_rejoin);
     let mentions = |body: &Range<usize>, word| ptx[body.clone()].contains(word);
     let has_gang_routines = module
         .definitions

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::reduction::Reduction;
 use super::syntax::Module;
-use super::{Edit, Target, combiner, warp_sync};
+use super::{Edit, Target, combiner};
 
 /// The `.version` and `.target` of an object that has combiners.
 pub struct Preamble {
@@ -18,10 +18,6 @@ impl Preamble {
     /// `None` where the object cannot take combiners, or has them already.
     pub fn for_combiners(ptx: &str, module: &Module, target: Target) -> Option<Self> {
         let version = module.version_in(ptx)?;
-        // A combiner may yield to the other lanes, and older code would go on without its caller.
-        if version < warp_sync::FIRST_VERSION {
-            return None;
-        }
         let written = ptx[module.target.clone()].strip_prefix("sm_")?;
         let written: u32 = written.trim_end_matches(char::is_alphabetic).parse().ok()?;
         // Atomics on 64 bits need sm_35, and on doubles sm_60. From sm_70 on, warps converge by other rules.

@@ -294,7 +294,9 @@ impl<'t, 'f, 'a> Tracer<'t, 'f, 'a> {
                 self.multiply(path, Product::called_by(instruction)?, arguments)?;
             }
             // Some builds of GCC check in this way that the whole warp is present.
-            ("vote", [to, Operand::Immediate(1), ..]) if opcode.has("ballot") => {
+            ("vote", [to, Operand::Immediate(1), Operand::Immediate(0xffff_ffff)])
+                if opcode.has("ballot") =>
+            {
                 let all = self.terms.constant(low_bits(32));
                 self.write(path, to, all)?;
             }

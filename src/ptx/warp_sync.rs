@@ -3,31 +3,63 @@
 //! That code counts on lanes meeting again by themselves after a branch. Since Volta they need not,
 //! and it then traps or shuffles stale values. Where they do meet, the waits change nothing.
 
-use super::syntax::{Instruction, Operand};
+use super::syntax::{Function, Instruction, Operand};
 use super::{Edit, apply, parse};
 
 /// The first version that can synchronise a warp.
-pub const FIRST_VERSION: (u32, u32) = (6, 0);
+const FIRST_VERSION: (u32, u32) = (6, 0);
 
 const ALL_LANES: &str = "0xffffffff";
 
-/// The object with its waits, or `None` if it needs none or is not understood.
-pub fn add(ptx: &str) -> Option<String> {
-    let module = parse::module(ptx)?;
-    if module.version_in(ptx)? >= FIRST_VERSION {
-        return None;
+/// An object with the waits that could be added.
+#[derive(Default)]
+pub struct Waiting {
+    /// Its text, or `None` where nothing changed.
+    pub text: Option<String>,
+    /// Whether the other lanes wait at the end of all code that lane 0 runs alone.
+    pub lanes_rejoin: bool,
+}
+
+/// Adds the waits to each function that is understood.
+pub fn add(ptx: &str) -> Waiting {
+    let Some(module) = parse::module(ptx) else {
+        return Waiting::default();
+    };
+    if module.version_in(ptx) >= Some(FIRST_VERSION) {
+        return Waiting {
+            text: None,
+            lanes_rejoin: true,
+        };
     }
     let mut edits = Vec::new();
-    for definition in &module.definitions {
-        let instructions = parse::function(ptx, definition)?.instructions;
+    let functions = module
+        .definitions
+        .iter()
+        .filter_map(|each| parse::function(ptx, each));
+    for Function { instructions, .. } in functions {
         edits.extend((0..instructions.len()).filter_map(|at| wait_at(ptx, &instructions[at..])));
     }
-    if edits.is_empty() || module.version.end > module.definitions[0].body.start {
-        return None;
+    if edits.is_empty() || module.version.is_empty() {
+        return Waiting::default();
     }
     let (major, minor) = FIRST_VERSION;
     edits.push((module.version, format!("{major}.{minor}")));
-    Some(apply(ptx, edits))
+    let text = apply(ptx, edits);
+    Waiting {
+        // Only GCC's check marks those places, and not every build of GCC writes it.
+        lanes_rejoin: text.contains("vote.sync.ballot") && !text.contains("vote.ballot"),
+        text: Some(text),
+    }
+}
+
+/// Whether `instructions` start with GCC's check that the warp is whole: a vote, a test and a trap.
+///
+/// Without the trap, the vote is how hand-written code learns which lanes are there.
+fn is_warp_check(instructions: &[Instruction]) -> bool {
+    instructions
+        .iter()
+        .take(4)
+        .any(|each| each.name() == "trap")
 }
 
 /// Makes the first of `instructions` wait, if it is one that GCC has the whole warp run.
@@ -43,10 +75,7 @@ fn wait_at(ptx: &str, instructions: &[Instruction]) -> Option<Edit> {
             "shfl.idx.b32" | "shfl.down.b32",
             [_, _, Operand::Immediate(_), Operand::Immediate(31)],
         ) => with_all_lanes()?,
-        // Without the trap, this is how hand-written code learns which lanes are there.
-        ("vote.ballot.b32", [_, Operand::Immediate(1)])
-            if instructions.get(2)?.name() == "trap" =>
-        {
+        ("vote.ballot.b32", [_, Operand::Immediate(1)]) if is_warp_check(instructions) => {
             with_all_lanes()?
         }
         ("bar.sync", _) => format!("bar.warp.sync {ALL_LANES};\n{text}"),
