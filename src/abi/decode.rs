@@ -38,7 +38,7 @@ impl Unchecked<acc_device_t> {
     }
 
     /// The type that it stands for on this thread, or `None` for `acc_device_none`.
-    #[inline]
+    #[inline(always)]
     pub fn device_type(self) -> Result<Option<DeviceType>> {
         Ok(Some(match self.known()? {
             acc_device_none => return Ok(None),
@@ -56,7 +56,7 @@ impl Unchecked<acc_device_t> {
     }
 
     /// As `device_type`, with the thread's own type for `acc_device_none`.
-    #[inline]
+    #[inline(always)]
     pub fn or_current(self) -> Result<DeviceType> {
         self.device_type()?.map_or_else(selection::device_type, Ok)
     }

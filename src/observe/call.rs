@@ -13,10 +13,15 @@ pub struct Call {
     pub caller: HostAddr,
 }
 
+/// One thread-local for both, since a shared library finds each through a call to the loader.
+struct Serving {
+    call: Cell<Call>,
+    depth: Cell<u32>,
+}
+
 thread_local! {
     // No destructor, so it still works in exit handlers.
-    static CURRENT: Cell<Call> = const { Cell::new(Call::NONE) };
-    static DEPTH: Cell<u32> = const { Cell::new(0) };
+    static SERVING: Serving = const { Serving { call: Cell::new(Call::NONE), depth: Cell::new(0) } };
 }
 
 impl Call {
@@ -27,31 +32,29 @@ impl Call {
 
     /// The call that this thread is serving.
     pub fn current() -> Self {
-        CURRENT.get()
+        SERVING.with(|serving| serving.call.get())
     }
 
     /// Whether the current call was made from inside another, as by a tool's callback.
     pub fn is_nested() -> bool {
-        DEPTH.get() > 1
+        SERVING.with(|serving| serving.depth.get() > 1)
     }
 
     /// Has the rest of the current call reported at this call's place.
     pub fn lend_place(self) {
-        CURRENT.set(Self {
-            caller: self.caller,
-            ..Self::current()
-        });
+        let caller = self.caller;
+        SERVING.with(|serving| serving.call.update(|call| Self { caller, ..call }));
     }
 
     /// Runs `body` as this call. Tool callbacks may call back in, so calls nest.
     #[inline]
     pub fn serve<T>(self, body: impl FnOnce() -> T) -> T {
-        CURRENT.with(|current| {
-            let outer = current.replace(self);
-            DEPTH.set(DEPTH.get() + 1);
+        SERVING.with(|Serving { call, depth }| {
+            let outer = call.replace(self);
+            depth.set(depth.get() + 1);
             let value = body();
-            DEPTH.set(DEPTH.get() - 1);
-            current.set(outer);
+            depth.set(depth.get() - 1);
+            call.set(outer);
             value
         })
     }

@@ -130,19 +130,24 @@ impl ThreadState {
         })
     }
 
-    #[inline]
-    fn number(&self, device_type: DeviceType) -> Result<u32> {
+    /// The number, unless rule 2 has a say, which takes a call to the driver.
+    #[inline(always)]
+    fn known_number(&self, device_type: DeviceType) -> Option<u32> {
         let inherited = self.inherited().number.map(u32::from);
-        Ok(match (device_type, self.own.get().number) {
-            (DeviceType::Host, _) => 0,
-            (DeviceType::Nvidia, Some(own)) => own.into(),
+        match (device_type, self.own.get().number) {
+            (DeviceType::Host, _) => Some(0),
+            (DeviceType::Nvidia, Some(own)) => Some(own.into()),
             (DeviceType::Nvidia, None) => match ENVIRONMENT.1 {
-                Some(settled) => inherited.unwrap_or(settled),
+                Some(settled) => inherited.or(Some(settled)),
                 // With one GPU, as under most batch systems, its context could say nothing else.
-                None if inherited.is_none() && count(DeviceType::Nvidia) == 1 => 0,
-                None => self.programs_gpu()?.or(inherited).unwrap_or(0),
+                None => (inherited.is_none() && count(DeviceType::Nvidia) == 1).then_some(0),
             },
-        })
+        }
+    }
+
+    fn number_by_context(&self) -> Result<u32> {
+        let inherited = self.inherited().number.map(u32::from);
+        Ok(self.programs_gpu()?.or(inherited).unwrap_or(0))
     }
 
     fn device(&self, device_type: DeviceType, number: i64) -> Result<&'static Device> {
@@ -172,7 +177,8 @@ pub fn device_type() -> Result<DeviceType> {
 /// The number that the thread uses, or would use, among devices of a type.
 #[inline]
 pub fn number(device_type: DeviceType) -> Result<u32> {
-    THREAD.with(|thread| thread.number(device_type))
+    let known = THREAD.with(|thread| thread.known_number(device_type));
+    known.map_or_else(|| THREAD.with(ThreadState::number_by_context), Ok)
 }
 
 /// The thread's device, which may not be started.
@@ -180,7 +186,9 @@ pub fn number(device_type: DeviceType) -> Result<u32> {
 pub fn chosen() -> Result<&'static Device> {
     THREAD.with(|thread| {
         let device_type = thread.device_type()?;
-        thread.device(device_type, thread.number(device_type)?.into())
+        let known = thread.known_number(device_type);
+        let number = known.map_or_else(|| thread.number_by_context(), Ok)?;
+        thread.device(device_type, number.into())
     })
 }
 

@@ -131,7 +131,7 @@ pub fn set_number(dev_num: c_int, dev_type: Unchecked<acc_device_t>) -> Result {
     selection::set_number(dev_type.device_type()?, dev_num.try_into().ok())
 }
 
-#[inline]
+#[inline(always)]
 pub fn number(dev_type: Unchecked<acc_device_t>) -> Result<c_int> {
     match if_it_exists(dev_type.or_current())? {
         Some(device_type) if selection::count(device_type) > 0 => {
