@@ -19,7 +19,7 @@ file(WRITE ${ACC_TEST_LIST} "")
 #   STATUS <n>       expect this exit status
 #   STDOUT, STDERR, NO_STDERR <regex>...   what some line must match, or none may
 #   NO_SANITIZER <reason>   why compute-sanitizer cannot judge it; it is skipped there
-#   GCC <n>          the oldest GCC that can build the case
+#   GCC <n>          the oldest GCC that can build the case, and builds it right
 #   LABELS <label>...
 # A test passes by exit status 0 and is skipped by 77. It runs in the staging folder.
 function(acc_add_test program)

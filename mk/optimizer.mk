@@ -12,7 +12,7 @@ ci: optimizer-test
 
 optimizer-test: rust $(PTXAS) ## Check the optimiser on GCC's PTX, with ptxas and a simulated GPU
 	cargo build --profile $(PROFILE) --jobs $(JOBS) --example optimize_ptx
-	+$(MAKE) ctest PROGRAMS='reductions fortran_reductions' TESTS='reductions_O.\.ptx'
+	+$(MAKE) ctest PROGRAMS='reductions fortran_reductions' TESTS='reductions_.*\.ptx'
 	for level in O0 O2; do \
 	    PTX_PROGRAM=$(abspath $(BUILD))/stage/bin/reductions_$$level.preloaded \
 	    $(OPTIMIZED_TEST) --test ptx_simulation -- --ignored || exit; \

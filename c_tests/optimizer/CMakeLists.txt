@@ -1,5 +1,15 @@
 # Reductions of every type, operator and shape, with the optimiser on and off.
 
+# Adds <program>.ptx, which passes a matrix's PTX through the optimiser and ptxas.
+function(acc_add_ptx_check program)
+  if(ACC_OFFLOAD)
+    add_test(NAME ${program}.ptx COMMAND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check-ptx
+      ${ACC_RS_DIR}/examples/optimize_ptx ${PROJECT_SOURCE_DIR}/build/ptxas/bin/ptxas
+      $<TARGET_FILE:${program}.preloaded>)
+    set_tests_properties(${program}.ptx PROPERTIES SKIP_RETURN_CODE 77 LABELS optimizer)
+  endif()
+endfunction()
+
 # acc_add_reduction_matrix(<name> <source>... [OPTIONS <flag>...])
 #
 # Builds <name>_O0 to <name>_O3 and adds their tests.
@@ -17,14 +27,18 @@ function(acc_add_reduction_matrix name)
     # GCC 11's own code traps. Each of these holds under libgomp too.
     acc_add_test(${program} NAME unoptimized ON gpu GCC 12 ARGS --no-locks-in-long-vectors
       ENV ACC_RS_OPTIMIZE=0 GOMP_OPENACC_DIM=64 LABELS optimizer)
-    if(ACC_OFFLOAD)
-      add_test(NAME ${program}.ptx COMMAND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check-ptx
-        ${ACC_RS_DIR}/examples/optimize_ptx ${PROJECT_SOURCE_DIR}/build/ptxas/bin/ptxas
-        $<TARGET_FILE:${program}.preloaded>)
-      set_tests_properties(${program}.ptx PROPERTIES SKIP_RETURN_CODE 77 LABELS optimizer)
-    endif()
+    acc_add_ptx_check(${program})
   endforeach()
   acc_add_test(${name}_O2 ON emulated LABELS optimizer)
 endfunction()
 
 acc_add_reduction_matrix(reductions reductions.c matrix.c edge_cases.c)
+
+# GCC 12 can still write the kind of PTX that GCC 11 does, which cannot synchronise a warp.
+if(ACC_OFFLOAD AND ACC_GCC_VERSION EQUAL 12)
+  acc_add_program(reductions_old SOURCES reductions.c matrix.c edge_cases.c HARNESS MODES preloaded
+    OPTIONS -O2 -fwrapv -g0)
+  target_link_options(reductions_old.preloaded PRIVATE ${ACC_OFFLOAD_OPTION}-mptx=3.1)
+  add_dependencies(reductions reductions_old)
+  acc_add_ptx_check(reductions_old)
+endif()

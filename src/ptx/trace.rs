@@ -293,7 +293,7 @@ impl<'t, 'f, 'a> Tracer<'t, 'f, 'a> {
             ("call", [_, Operand::List(arguments)]) => {
                 self.multiply(path, Product::called_by(instruction)?, arguments)?;
             }
-            // Some builds of GCC check in this way that the whole warp is present.
+            // GCC's check that the warp is whole, which waits for all lanes since `warp_sync`.
             ("vote", [to, Operand::Immediate(1), Operand::Immediate(0xffff_ffff)])
                 if opcode.has("ballot") =>
             {

@@ -54,7 +54,8 @@ pub fn add(ptx: &str) -> Waiting {
 
 /// Whether `instructions` start with GCC's check that the warp is whole: a vote, a test and a trap.
 ///
-/// Without the trap, the vote is how hand-written code learns which lanes are there.
+/// GCC 12's test takes two instructions. Without the trap, the vote is how hand-written code learns
+/// which lanes are there.
 fn is_warp_check(instructions: &[Instruction]) -> bool {
     instructions
         .iter()

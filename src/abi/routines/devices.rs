@@ -131,6 +131,7 @@ pub fn set_number(dev_num: c_int, dev_type: Unchecked<acc_device_t>) -> Result {
     selection::set_number(dev_type.device_type()?, dev_num.try_into().ok())
 }
 
+// Calls are much of what this path costs, so it and its helpers are always inlined.
 #[inline(always)]
 pub fn number(dev_type: Unchecked<acc_device_t>) -> Result<c_int> {
     match if_it_exists(dev_type.or_current())? {
