@@ -69,10 +69,13 @@ CASE(reset_destroys_what_the_context_held)
     CUstream stream = create_stream(CU_STREAM_DEFAULT);
     unsigned long long id, next_id;
     CUDA(cuCtxGetId(context, &id));
+    CUDA(cuCtxGetId(NULL, &next_id));
+    CHECK(next_id == id);
 
     CUDA(cudaDeviceReset());
     CHECK(current_context() == context);
     CHECK_EQ(cuCtxGetId(context, &next_id), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+    CHECK_EQ(cuCtxGetId(NULL, &next_id), CUDA_ERROR_CONTEXT_IS_DESTROYED);
     CUDA(cudaFree(NULL));
     CUDA(cuCtxGetId(context, &next_id));
     CHECK(current_context() == context && next_id != id);

@@ -18,6 +18,8 @@ pub mod tools;
 mod trace;
 mod units;
 
+use std::hint::cold_path;
+
 pub use call::Call;
 pub use check::{POISON, is_checking};
 pub use event::{Action, Construct, Event, Launch, Transfer};
@@ -30,14 +32,16 @@ pub use source::{Place, Source, containing_module, variable_name};
 pub use units::{Bytes, counted};
 
 /// Runs `work` between the start and the end of `event`.
-#[inline]
+#[inline(always)]
 pub fn span<T>(event: Event<'_>, work: impl FnOnce() -> T) -> T {
     let mut open = None;
     if is_on() && readers::want(&event.action) {
+        cold_path();
         open = Some(readers::begin(event));
     }
     let value = work();
     if let Some(open) = &mut open {
+        cold_path();
         readers::end(open);
     }
     value

@@ -197,7 +197,7 @@ impl Device {
     }
 
     /// Runs `work` as an event of this device.
-    #[inline]
+    #[inline(always)]
     pub(super) fn span<T>(
         &self,
         queue: QueueId,

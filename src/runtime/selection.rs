@@ -39,6 +39,8 @@ struct ThreadState {
     inherited: Cell<Option<Choice>>,
     /// What rule 2 said last.
     programs_gpu: Cell<Option<u32>>,
+    /// What the rules gave, where rule 2 had no say. It holds until the thread chooses again.
+    settled: Cell<Option<&'static Device>>,
     default_queue: Cell<QueueId>,
     /// The device that the current call concerns, for its error message.
     concerned: Cell<Option<&'static Device>>,
@@ -51,6 +53,7 @@ thread_local! {
             own: Cell::new(NO_CHOICE),
             inherited: Cell::new(None),
             programs_gpu: Cell::new(None),
+            settled: Cell::new(None),
             default_queue: Cell::new(QueueId::Unnumbered),
             concerned: Cell::new(None),
         }
@@ -113,20 +116,20 @@ impl ThreadState {
         })
     }
 
+    /// The type, unless rule 2 could take the thread off the host.
     #[inline]
-    fn device_type(&self) -> Result<DeviceType> {
+    fn known_type(&self) -> Option<DeviceType> {
         let inherited = self.inherited().device_type;
-        if let Some(own) = self.own.get().device_type {
-            return Ok(own);
-        }
-        let fallback = inherited.unwrap_or_else(default_type);
-        let is_overruled = fallback == DeviceType::Host
-            && ENVIRONMENT.0.is_none()
-            && self.programs_gpu()?.is_some();
-        Ok(if is_overruled {
-            DeviceType::Nvidia
-        } else {
-            fallback
+        self.own.get().device_type.or_else(|| {
+            let fallback = inherited.unwrap_or_else(default_type);
+            (fallback != DeviceType::Host || ENVIRONMENT.0.is_some()).then_some(fallback)
+        })
+    }
+
+    fn type_by_context(&self) -> Result<DeviceType> {
+        Ok(match self.programs_gpu()? {
+            Some(_) => DeviceType::Nvidia,
+            None => DeviceType::Host,
         })
     }
 
@@ -150,6 +153,12 @@ impl ThreadState {
         Ok(self.programs_gpu()?.or(inherited).unwrap_or(0))
     }
 
+    /// Replaces the thread's own choice, and gives the former one.
+    fn replace_own(&self, choice: Choice) -> Choice {
+        self.settled.set(None);
+        self.own.replace(choice)
+    }
+
     /// Changes the thread's own choice, and with it what threads that have not begun will inherit.
     fn choose(&self, change: impl Fn(&mut Choice)) {
         self.inherited();
@@ -157,7 +166,7 @@ impl ThreadState {
             change(&mut choice);
             choice
         };
-        self.own.set(changed(self.own.get()));
+        self.replace_own(changed(self.own.get()));
         LAST_CHOICE.store(changed(LAST_CHOICE.load()));
     }
 }
@@ -165,7 +174,8 @@ impl ThreadState {
 /// The thread's type of device.
 #[inline]
 pub fn device_type() -> Result<DeviceType> {
-    THREAD.with(ThreadState::device_type)
+    let known = THREAD.with(ThreadState::known_type);
+    known.map_or_else(|| THREAD.with(ThreadState::type_by_context), Ok)
 }
 
 /// The number that the thread uses, or would use, among devices of a type.
@@ -176,10 +186,26 @@ pub fn number(device_type: DeviceType) -> Result<u32> {
 }
 
 /// The thread's device, which may not be started.
-#[inline]
+#[inline(always)]
 pub fn chosen() -> Result<&'static Device> {
+    let settled = THREAD.with(|thread| {
+        thread.concerned.set(thread.settled.get());
+        thread.settled.get()
+    });
+    settled.map_or_else(apply_rules, Ok)
+}
+
+/// Goes through the rules, and remembers the device if the thread's CUDA context had no part in it.
+#[inline(never)]
+fn apply_rules() -> Result<&'static Device> {
     let device_type = device_type()?;
-    named(device_type, number(device_type)?.into())
+    let device = named(device_type, number(device_type)?.into())?;
+    THREAD.with(|thread| {
+        if thread.known_type().is_some() && thread.known_number(device_type).is_some() {
+            thread.settled.set(Some(device));
+        }
+    });
+    Ok(device)
 }
 
 /// The device of a type that has `number`, which may not be started.
@@ -236,13 +262,13 @@ fn why_on_host() -> &'static str {
 /// Runs `work` with the host as the thread's device.
 pub(super) fn on_host<T>(work: impl FnOnce() -> T) -> T {
     let before = THREAD.with(|thread| {
-        thread.own.replace(Choice {
+        thread.replace_own(Choice {
             device_type: Some(DeviceType::Host),
             ..thread.own.get()
         })
     });
     let value = work();
-    THREAD.with(|thread| thread.own.set(before));
+    THREAD.with(|thread| thread.replace_own(before));
     value
 }
 

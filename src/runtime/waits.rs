@@ -61,14 +61,11 @@ pub(super) fn wait(
     waiter: &'static Device,
     queue: QueueId,
 ) -> Result {
-    let wait_for = |awaited| {
-        waiter.span(queue, Action::Wait(awaited), || {
-            let ordered = order(source, awaited, waiter, queue);
-            if let Err(cause @ (Error::DriverGone | Error::ContextLost)) = &ordered {
-                warn_of_lost_downloads(source, awaited, cause);
-            }
-            unless_device_gone(ordered)
-        })
+    let wait_for = |awaited| match queue {
+        QueueId::Sync => block(source, awaited),
+        _ => waiter.span(queue, Action::Wait(awaited), || {
+            follow(source, awaited, waiter, queue).or_else(|cause| excuse(source, awaited, cause))
+        }),
     };
     match waits {
         Waits::All => wait_for(None),
@@ -78,8 +75,65 @@ pub(super) fn wait(
     }
 }
 
-/// No error, since the program may have waited for the copies through CUDA.
+/// Makes the thread wait for one queue of `device`, or for all.
+///
+/// A wait often follows a long one, which left the caches cold. Each further page of code then costs
+/// half a microsecond, so the way to the driver is inlined whole, with its failures set aside.
+#[inline(always)]
+pub fn block(device: &'static Device, awaited: Option<QueueId>) -> Result {
+    device.span(
+        QueueId::Sync,
+        Action::Wait(awaited),
+        #[inline(always)]
+        || drain(device, awaited).or_else(|cause| excuse(device, awaited, cause)),
+    )
+}
+
+#[inline(always)]
+fn drain(device: &'static Device, awaited: Option<QueueId>) -> Result {
+    device.refuse_after_fork()?;
+    let queues = &device.queues;
+    match awaited {
+        Some(awaited) => queues
+            .unfinished(awaited)
+            .map_or(Ok(()), |lane| queues.wait_for(&lane))?,
+        None => queues.wait_for_each(device.backend)?,
+    }
+    device.pool.trim(device)
+}
+
+/// Orders the later work of `queue` on `waiter` behind one queue of `source`, or behind all.
+fn follow(
+    source: &'static Device,
+    awaited: Option<QueueId>,
+    waiter: &'static Device,
+    queue: QueueId,
+) -> Result {
+    source.refuse_after_fork()?;
+    let lanes = match awaited {
+        Some(awaited) => source.queues.unfinished(awaited).into_iter().collect(),
+        None => source.queues.all_running()?,
+    };
+    if lanes.is_empty() {
+        return Ok(());
+    }
+    let mut work = Work::begin(waiter, queue)?;
+    lanes
+        .iter()
+        .try_for_each(|earlier| work.follow(&earlier.lane))?;
+    work.finish().map(drop)
+}
+
+/// Lets a wait succeed if its device is gone, and so has nothing left to wait for.
 #[cold]
+fn excuse(device: &Device, awaited: Option<QueueId>, cause: Error) -> Result {
+    if matches!(cause, Error::DriverGone | Error::ContextLost) {
+        warn_of_lost_downloads(device, awaited, &cause);
+    }
+    unless_device_gone(Err(cause))
+}
+
+/// No error, since the program may have waited for the copies through CUDA.
 fn warn_of_lost_downloads(device: &Device, awaited: Option<QueueId>, cause: &Error) {
     let lanes = match awaited {
         Some(awaited) => device.queues.unfinished(awaited).into_iter().collect(),
@@ -92,37 +146,6 @@ fn warn_of_lost_downloads(device: &Device, awaited: Option<QueueId>, cause: &Err
         ));
         lanes.iter().for_each(|found| found.lane.note_done());
     }
-}
-
-fn order(
-    source: &'static Device,
-    awaited: Option<QueueId>,
-    waiter: &'static Device,
-    queue: QueueId,
-) -> Result {
-    source.refuse_after_fork()?;
-    let queues = &source.queues;
-    if queue == QueueId::Sync {
-        match awaited {
-            Some(awaited) => queues
-                .unfinished(awaited)
-                .map_or(Ok(()), |lane| queues.wait_for(&lane))?,
-            None => queues.wait_for_each(source.backend)?,
-        }
-        return source.pool.trim(source);
-    }
-    let lanes = match awaited {
-        Some(awaited) => queues.unfinished(awaited).into_iter().collect(),
-        None => queues.all_running()?,
-    };
-    if lanes.is_empty() {
-        return Ok(());
-    }
-    let mut work = Work::begin(waiter, queue)?;
-    lanes
-        .iter()
-        .try_for_each(|earlier| work.follow(&earlier.lane))?;
-    work.finish().map(drop)
 }
 
 /// Whether `queue` is done.

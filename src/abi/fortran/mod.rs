@@ -89,15 +89,15 @@ export!(
     }
 
     fn acc_wait_h_(wait_arg: &c_int) {
-        queues::wait(*wait_arg, QueueId::Sync)
+        queues::wait(*wait_arg)
     }
 
     fn acc_wait_async_h_(wait_arg: &c_int, async_arg: &c_int) {
-        queues::wait(*wait_arg, queue(*async_arg)?)
+        queues::wait_async(*wait_arg, *async_arg)
     }
 
     fn acc_wait_all_h_() {
-        waits::wait_on_current(&Waits::All, QueueId::Sync)
+        queues::wait_all()
     }
 
     fn acc_wait_all_async_h_(async_arg: &c_int) {

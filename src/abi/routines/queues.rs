@@ -36,26 +36,22 @@ export!(
 
     /// Waits for a queue.
     fn acc_wait(wait_arg: c_int) {
-        wait(wait_arg, QueueId::Sync)
+        wait(wait_arg)
     }
 
     /// The name of acc_wait in OpenACC 1.0.
     fn acc_async_wait(wait_arg: c_int) {
-        wait(wait_arg, QueueId::Sync)
+        wait(wait_arg)
     }
 
     /// Waits for a queue of another device.
     fn acc_wait_device(wait_arg: c_int, dev_num: c_int) {
-        waits::wait_across(
-            device(dev_num)?,
-            &Waits::one(queue(wait_arg)?),
-            QueueId::Sync,
-        )
+        waits::block(device(dev_num)?, Some(queue(wait_arg)?))
     }
 
     /// Makes the queue async_arg wait for the queue wait_arg.
     fn acc_wait_async(wait_arg: c_int, async_arg: c_int) {
-        wait(wait_arg, queue(async_arg)?)
+        wait_async(wait_arg, async_arg)
     }
 
     /// Makes the queue async_arg of this thread's device wait for the queue wait_arg of another.
@@ -69,17 +65,17 @@ export!(
 
     /// Waits for every queue.
     fn acc_wait_all() {
-        waits::wait_on_current(&Waits::All, QueueId::Sync)
+        wait_all()
     }
 
     /// The name of acc_wait_all in OpenACC 1.0.
     fn acc_async_wait_all() {
-        waits::wait_on_current(&Waits::All, QueueId::Sync)
+        wait_all()
     }
 
     /// Waits for every queue of another device.
     fn acc_wait_all_device(dev_num: c_int) {
-        waits::wait_across(device(dev_num)?, &Waits::All, QueueId::Sync)
+        waits::block(device(dev_num)?, None)
     }
 
     /// Makes a queue wait for all the others.
@@ -133,8 +129,19 @@ export!(
     }
 );
 
-pub fn wait(wait_arg: c_int, waiter: QueueId) -> Result {
-    waits::wait_on_current(&Waits::one(queue(wait_arg)?), waiter)
+#[inline(always)]
+pub fn wait(wait_arg: c_int) -> Result {
+    let awaited = queue(wait_arg)?;
+    waits::block(selection::chosen()?, Some(awaited))
+}
+
+#[inline(always)]
+pub fn wait_all() -> Result {
+    waits::block(selection::chosen()?, None)
+}
+
+pub fn wait_async(wait_arg: c_int, async_arg: c_int) -> Result {
+    waits::wait_on_current(&Waits::one(queue(wait_arg)?), queue(async_arg)?)
 }
 
 /// Gives the index of a queue that is done, counting from `first`, or -1 if there is none to wait for.

@@ -1,6 +1,7 @@
 //! A GPU's CUDA context, and the calling thread's: whose they are, and leaving them as found.
 
 use std::cell::Cell;
+use std::hint::cold_path;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
 
@@ -10,6 +11,9 @@ use super::driver::{Driver, call};
 use super::process::refuse_after_fork;
 use crate::backend::Binding;
 use crate::error::{Error, Result};
+
+/// To `cuCtxGetId`, the calling thread's context.
+const CURRENT: CUcontext = ptr::null_mut();
 
 thread_local! {
     /// The context that we made current on this thread, which is therefore no choice of the program's.
@@ -42,7 +46,7 @@ impl Drop for Entered {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn current(driver: &Driver) -> Result<CUcontext> {
     refuse_after_fork()?;
     let mut context = ptr::null_mut();
@@ -138,11 +142,11 @@ impl Context {
     }
 
     /// The driver's unique number for any context, or 0 from a driver that has none.
-    #[inline]
+    #[inline(always)]
     pub fn id_of(&self, handle: CUcontext) -> Result<u64> {
         let mut id = 0;
         if let Some(get_id) = self.driver.cuCtxGetId {
-            // SAFETY: the handle is the driver's, and `id` is a place for the result.
+            // SAFETY: the handle is the driver's or `CURRENT`, and `id` is a place for the result.
             unsafe { get_id(handle, &mut id) }.check(self.driver, "cuCtxGetId")?;
         }
         Ok(id)
@@ -185,15 +189,32 @@ impl Context {
     }
 
     /// Makes the context current for a while, once it is known to be the one that was acquired.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&self) -> Result<Entered> {
         let (found, handle) = (current(self.driver)?, self.handle());
-        if handle.is_null() || self.id_of(handle)? != self.id.load(Ordering::Relaxed) {
+        if found != handle || handle.is_null() {
+            return self.push(handle);
+        }
+        // The driver answers sooner for the current context than for a handle.
+        self.confirm_identity(CURRENT)?;
+        Ok(Entered { pushed_on: None })
+    }
+
+    #[inline(always)]
+    fn confirm_identity(&self, handle: CUcontext) -> Result {
+        if self.id_of(handle)? != self.id.load(Ordering::Relaxed) {
+            cold_path();
             return Err(Error::ContextLost);
         }
-        if found == handle {
-            return Ok(Entered { pushed_on: None });
+        Ok(())
+    }
+
+    #[cold]
+    fn push(&self, handle: CUcontext) -> Result<Entered> {
+        if handle.is_null() {
+            return Err(Error::ContextLost);
         }
+        self.confirm_identity(handle)?;
         // SAFETY: the handle is the driver's, and alive as far as the driver can tell us.
         unsafe { call!(self.driver, cuCtxPushCurrent_v2(handle)) }?;
         Ok(Entered {

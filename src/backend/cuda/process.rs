@@ -1,6 +1,7 @@
 //! The two events that the driver does not survive: `fork` and `exit`.
 
 use std::cell::Cell;
+use std::hint::cold_path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, Result};
@@ -37,6 +38,7 @@ pub fn watch<T>(start: impl FnOnce() -> T) -> T {
 #[inline]
 fn refuse_if(forked: &AtomicBool) -> Result {
     if forked.load(Ordering::Relaxed) {
+        cold_path();
         Err(Error::Forked)
     } else {
         Ok(())

@@ -86,23 +86,20 @@ impl CudaStream {
         self.handle.0 as CUstream
     }
 
+    fn route(&self) -> Route<'_> {
+        Route {
+            driver: self.gpu.driver,
+            staging: &self.gpu.staging,
+            stream: self.raw(),
+            outbox: &self.outbox,
+        }
+    }
+
     /// Runs `work` with the GPU's context current, and times it if an event is waiting for that.
     #[inline]
     fn in_context<T>(&self, work: impl FnOnce(Route<'_>) -> Result<T>) -> Result<T> {
-        let Gpu {
-            driver,
-            context,
-            staging,
-            ..
-        } = self.gpu;
-        let _entered = context.enter()?;
-        let route = Route {
-            driver,
-            staging,
-            stream: self.raw(),
-            outbox: &self.outbox,
-        };
-        self.gpu.timed(self.raw(), || work(route))
+        let _entered = self.gpu.context.enter()?;
+        self.gpu.timed(self.raw(), || work(self.route()))
     }
 
     fn upload_pageable(
@@ -244,7 +241,8 @@ impl Stream for CudaStream {
     }
 
     fn wait(&self) -> Result {
-        self.in_context(|route| route.wait())
+        let _entered = self.gpu.context.enter()?;
+        self.route().wait()
     }
 
     fn is_idle(&self) -> Result<bool> {

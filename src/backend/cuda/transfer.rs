@@ -137,6 +137,7 @@ impl Route<'_> {
     }
 
     /// Waits for the stream.
+    #[inline]
     pub fn wait(&self) -> Result {
         // SAFETY: the handle is the driver's.
         unsafe { call!(self.driver, cuStreamSynchronize(self.stream)) }

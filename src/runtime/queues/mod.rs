@@ -81,13 +81,14 @@ impl Queues {
     }
 
     /// The lane of `queue`, if the queue may have work that is not done.
+    #[inline(always)]
     pub fn unfinished(&self, queue: QueueId) -> Option<Sighting> {
         self.schedule.lock().unfinished(queue)
     }
 
     /// The lanes on which any queue may have work that is not done.
     pub fn all_unfinished(&self) -> Sightings {
-        self.schedule.lock().all_unfinished()
+        self.schedule.lock().all_unfinished().collect()
     }
 
     /// The lane of `fence`, if it is not known to have passed it.
@@ -128,12 +129,14 @@ impl Queues {
     }
 
     /// Waits for every queue because the program asks, and for no other stream of the program's.
+    #[inline(always)]
     pub fn wait_for_each(&self, backend: &dyn Backend) -> Result {
-        for sighting in &self.all_unfinished() {
-            // A lent stream is often idle, and asking is quicker than waiting for nothing.
-            if sighting.lane.is_borrowed && matches!(self.is_done(sighting), Ok(true)) {
-                continue;
-            }
+        // Filled in place, since moving the list would cost more than waiting for an idle lane.
+        let mut unfinished = Sightings::new();
+        for sighting in self.schedule.lock().all_unfinished() {
+            unfinished.push(sighting);
+        }
+        for sighting in &unfinished {
             match self.wait_for(sighting) {
                 // The driver has noticed that the program destroyed a stream that it lent.
                 Err(_) if sighting.lane.is_borrowed => return self.wait_for_all(backend),

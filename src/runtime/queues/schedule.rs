@@ -241,6 +241,7 @@ impl Schedule {
     }
 
     /// The lane of `queue`, if the queue may have work that is not done.
+    #[inline(always)]
     pub fn unfinished(&self, queue: QueueId) -> Option<Sighting> {
         let state = self.queues.get(&queue)?;
         (state.is_exposed || self.lanes[state.lane.0 as usize].completed < state.submitted)
@@ -253,12 +254,11 @@ impl Schedule {
         (self.lanes.get(id.0 as usize)?.completed < fence.ticket).then(|| self.sighting(id))
     }
 
-    fn select(&self, wanted: impl Fn(&LaneState) -> bool) -> Sightings {
+    fn select(&self, wanted: impl Fn(&LaneState) -> bool) -> impl Iterator<Item = Sighting> {
         self.lanes
             .iter()
-            .filter(|(_, state)| wanted(state))
+            .filter(move |(_, state)| wanted(state))
             .map(|(key, _)| self.sighting(LaneId(key as u32)))
-            .collect()
     }
 
     /// Every lane.
@@ -268,11 +268,11 @@ impl Schedule {
 
     /// The lanes that have work of ours that is not known to be done.
     pub fn busy(&self) -> Sightings {
-        self.select(LaneState::is_busy)
+        self.select(LaneState::is_busy).collect()
     }
 
     /// The lanes on which a queue may have work, ours or the program's.
-    pub fn all_unfinished(&self) -> Sightings {
+    pub fn all_unfinished(&self) -> impl Iterator<Item = Sighting> {
         // A replaced lane's work is covered by the lane that took over, which waits for it.
         self.select(|state| {
             if state.lane.is_borrowed {
