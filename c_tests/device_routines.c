@@ -59,6 +59,7 @@ CASE(each_device_has_its_own_data) // ON emulated fake
     }
     acc_set_device_num(-1, acc_device_nvidia);
     CHECK_EQ(acc_get_device_num(acc_device_nvidia), 0);
+    CHECK_EQ(first_on_device(a), 0);
 }
 
 static void *choose_device_one(void *inherited)

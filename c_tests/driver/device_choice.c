@@ -208,6 +208,20 @@ CASE(context_beats_the_inherited_choice)
     check_uses_gpu(2);
 }
 
+static void choose_host(int unused)
+{
+    (void)unused;
+    acc_set_device_type(acc_device_host);
+}
+
+CASE(context_beats_an_inherited_host)
+{
+    in_new_thread(choose_host, 0);
+    check_uses_host();
+    CUDA(cudaSetDevice(2));
+    check_uses_gpu(2);
+}
+
 CASE(inherited_choice_beats_the_environment) // ENV ACC_DEVICE_NUM=1
 {
     in_new_thread(choose_gpu, 3);

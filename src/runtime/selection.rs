@@ -159,6 +159,11 @@ impl ThreadState {
         self.own.replace(choice)
     }
 
+    fn set_inherited(&self, choice: Choice) {
+        self.settled.set(None);
+        self.inherited.set(Some(choice));
+    }
+
     /// Changes the thread's own choice, and with it what threads that have not begun will inherit.
     fn choose(&self, change: impl Fn(&mut Choice)) {
         self.inherited();
@@ -295,10 +300,10 @@ pub fn set_number(device_type: Option<DeviceType>, number: Option<u32>) -> Resul
             }
         });
         if number.is_none() {
-            thread.inherited.set(Some(Choice {
+            thread.set_inherited(Choice {
                 number: None,
                 ..thread.inherited()
-            }));
+            });
         }
     });
     ready()?.backend.bind_thread(Binding::Always)
@@ -318,7 +323,7 @@ pub fn shut_down(device_type: DeviceType) -> Result {
         .try_for_each(shut_down_device)?;
     THREAD.with(|thread| {
         thread.choose(|choice| *choice = NO_CHOICE);
-        thread.inherited.set(Some(NO_CHOICE));
+        thread.set_inherited(NO_CHOICE);
     });
     Ok(())
 }
