@@ -41,6 +41,9 @@ _CORRECTIONS = {
     ),
     # It maps device memory that it has freed.
     "if-1.c": ("    acc_free (d_a);\n    acc_free (d_b);\n", ""),
+    # Each stops at one check of libgomp's own behaviour, which would leave the rest untried.
+    "lib-13.c": ("acc_is_present (h, 0) != 0", "0"),
+    "lib-88.c": ("acc_get_current_cuda_context () != NULL", "0"),
 }
 
 
