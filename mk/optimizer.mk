@@ -4,7 +4,7 @@ PTXAS := build/ptxas/bin/ptxas
 
 # Not `--release`: cargo would build the library twice, to abort and to unwind, into one file.
 OPTIMIZED_TEST := CARGO_PROFILE_DEV_OPT_LEVEL=2 CARGO_PROFILE_DEV_DEBUG=false \
-    cargo test --no-default-features --target-dir build/simulation --jobs $(JOBS)
+    cargo test --package acc_ptx --target-dir build/simulation --jobs $(JOBS)
 
 .PHONY: optimizer-test
 
@@ -12,7 +12,7 @@ ci: optimizer-test
 
 optimizer-test: rust $(PTXAS) ## Check the optimiser on GCC's PTX, with ptxas and a simulated GPU
 	$(PTXAS) --gpu-name sm_90 --output-file /dev/null kernels/fetch.ptx
-	cargo build --profile $(PROFILE) --jobs $(JOBS) --example optimize_ptx
+	cargo build --profile $(PROFILE) --jobs $(JOBS) --package acc_ptx --example optimize_ptx
 	+$(MAKE) ctest PROGRAMS='reductions fortran_reductions' TESTS='reductions_.*\.ptx'
 	for level in O0 O2; do \
 	    PTX_PROGRAM=$(abspath $(BUILD))/stage/bin/reductions_$$level.preloaded \

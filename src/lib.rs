@@ -10,7 +10,6 @@ pub mod image;
 #[cfg(test)]
 mod interleavings;
 pub mod observe;
-pub mod ptx;
 pub mod runtime;
 mod sharded_lock;
 mod sync;

@@ -1,11 +1,11 @@
 //! Any text is left alone, or becomes text with the same kernels that reads as well and is then left alone.
 
-#[path = "../../tests/ptx_support/kernels.rs"]
+#[path = "../../crates/ptx/tests/ptx_support/kernels.rs"]
 mod kernels;
 
 use std::sync::LazyLock;
 
-use acc_rs::ptx::{Optimized, Target, optimize_for_gangs, parse};
+use acc_ptx::{Optimized, Target, optimize_for_gangs, parse};
 use arbitrary::{Result, Unstructured};
 
 static KERNELS: LazyLock<Vec<(String, String)>> = LazyLock::new(kernels::reductions);

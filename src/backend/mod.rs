@@ -15,7 +15,7 @@ use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::Result;
 use crate::ids::Geometry;
 use crate::image::{Image, Region, Variable};
-use crate::ptx::KernelFacts;
+use acc_ptx::KernelFacts;
 
 /// Every allocation of a backend starts at a multiple of this.
 pub const ALLOCATION_ALIGNMENT: usize = 256;

@@ -11,7 +11,7 @@ use super::table;
 use super::work::Work;
 use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::error::Result;
-use crate::ptx::{ByValue, KernelFacts, ScalarArgument};
+use acc_ptx::{ByValue, KernelFacts, ScalarArgument};
 
 /// Stands for a null address that the program itself gives, so that a load through it still faults.
 const NOWHERE: usize = 16;

@@ -18,7 +18,7 @@ use crate::config::settings;
 use crate::error::{Error, Result};
 use crate::ids::Geometry;
 use crate::image::{Image, Variable};
-use crate::ptx::{self, KernelFacts, Target};
+use acc_ptx::{KernelFacts, Target};
 
 /// Since GCC 15, the kernels that run the constructors and destructors of an image's globals.
 const CONSTRUCTORS: &CStr = c"__do_global_ctors__entry";
@@ -232,7 +232,7 @@ fn optimize(image: &Image, target: Target) -> (Vec<Cow<'_, CStr>>, FxHashMap<Str
         let Ok(text) = object.to_str() else {
             return object;
         };
-        let optimized = ptx::optimize_for_gangs(text, target, gang_size);
+        let optimized = acc_ptx::optimize_for_gangs(text, target, gang_size);
         facts.extend(
             optimized
                 .kernels

@@ -100,7 +100,10 @@ pub fn lay_out(prefix: &Path) -> Command {
     let library = std::env::current_exe()
         .unwrap()
         .with_file_name("libacc_rs.so");
-    let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/packaging/lay-out"));
+    let mut command = Command::new(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../packaging/lay-out"
+    ));
     command.args([&library, Path::new(env!("CARGO_BIN_EXE_acc-rs")), prefix]);
     command
 }

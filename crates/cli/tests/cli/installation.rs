@@ -50,7 +50,7 @@ fn installing_again_replaces_the_library_and_keeps_linked_folders() {
 
 #[test]
 fn the_reference_lists_every_variable() {
-    let reference = include_str!("../../docs/environment.md");
+    let reference = include_str!("../../../../docs/environment.md");
     for name in Config::variable_names() {
         let prefixes = ["NVCOMPILER_ACC_", "NV_ACC_", "PGI_ACC_"];
         let listed = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix));

@@ -4,8 +4,8 @@
 
 use std::rc::Rc;
 
-use acc_rs::ptx::parse;
-use acc_rs::ptx::syntax::{Function, Instruction, Kind, Operand, low_bits};
+use acc_ptx::parse;
+use acc_ptx::syntax::{Function, Instruction, Kind, Operand, low_bits};
 use rustc_hash::FxHashMap;
 
 use super::arithmetic::{Decoded, compute, integer};

@@ -4,7 +4,7 @@ mod ptx_support {
     pub mod kernels;
 }
 
-use acc_rs::ptx::{KernelFacts, Optimized, ScalarArgument, Target, optimize, optimize_for_gangs};
+use acc_ptx::{KernelFacts, Optimized, ScalarArgument, Target, optimize, optimize_for_gangs};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use ptx_support::kernels::{HOPPER, kernel, locked, reductions, retry_loop};

@@ -8,7 +8,7 @@ pub const PREFIX: &str = "__acc_rs_";
 
 macro_rules! kernel {
     ($name:literal) => {
-        include_str!(concat!("../../kernels/reduce/", $name, ".ptx"))
+        include_str!(concat!("../../../kernels/reduce/", $name, ".ptx"))
     };
 }
 

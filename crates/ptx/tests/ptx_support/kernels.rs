@@ -2,7 +2,7 @@
 //!
 //! The argument is the address of two addresses: the accumulator's, and that of 16 bytes for each thread.
 
-use acc_rs::ptx::Target;
+use acc_ptx::Target;
 
 pub const HOPPER: Target = Target {
     compute_capability: 90,

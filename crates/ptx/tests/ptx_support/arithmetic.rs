@@ -1,6 +1,6 @@
 //! What PTX's computing instructions give, written from the manual and not from the optimiser.
 
-use acc_rs::ptx::syntax::{Kind, Opcode, Type, low_bits, sign_extend};
+use acc_ptx::syntax::{Kind, Opcode, Type, low_bits, sign_extend};
 
 /// An opcode, taken apart once.
 pub struct Decoded<'a> {

@@ -1,6 +1,6 @@
 //! Which items the optimiser lets a kernel take by value, and which it must not.
 
-use acc_rs::ptx::{ByValue, Optimized, Target, optimize};
+use acc_ptx::{ByValue, Optimized, Target, optimize};
 
 const SIGNATURE: &str = ".entry k (.param .u64 %in_ar0)";
 const READ: &str = "ld.u32 %word, [%p];";

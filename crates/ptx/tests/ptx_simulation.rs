@@ -7,7 +7,7 @@ mod ptx_support {
     pub mod random;
 }
 
-use acc_rs::ptx::{KernelFacts, Target, optimize};
+use acc_ptx::{KernelFacts, Target, optimize};
 use ptx_support::kernels::{HOPPER, kernel, reductions};
 use ptx_support::machine::{Launch, Machine, SECOND_PARAMETER, Schedule};
 use ptx_support::random::Random;
