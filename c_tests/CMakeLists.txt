@@ -13,6 +13,9 @@ if(ACC_GCC_VERSION GREATER_EQUAL 10)
   endforeach()
 endif()
 
+acc_add_program(constants HARNESS SOURCES constants.c)
+acc_add_cases(constants)
+
 acc_add_program(queues HARNESS SOURCES queues.c)
 acc_add_cases(queues)
 

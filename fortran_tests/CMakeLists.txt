@@ -3,6 +3,10 @@
 acc_add_program(fortran_directives HARNESS SOURCES directives.f90)
 acc_add_cases(fortran_directives)
 
+# Optimised, the procedures would be specialised for their constants.
+acc_add_program(fortran_constants HARNESS SOURCES constants.f90 OPTIONS -O0)
+acc_add_cases(fortran_constants)
+
 if(ACC_GCC_VERSION GREATER_EQUAL 10)
   acc_add_program(fortran_declare HARNESS SOURCES declare.f90)
   acc_add_cases(fortran_declare ON ${ACC_DECLARE_DEVICES})

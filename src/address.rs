@@ -5,8 +5,6 @@ use std::fmt;
 use std::ops::{Add, Sub};
 use std::ptr;
 
-use smallvec::SmallVec;
-
 macro_rules! address {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
@@ -72,19 +70,6 @@ address!(
     /// An address in a device's memory.
     DeviceAddr
 );
-
-impl HostAddr {
-    /// Whether the process has memory at each of `len` bytes from this address.
-    pub fn is_mapped(self, len: usize) -> bool {
-        // SAFETY: takes no pointer.
-        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        let first_page = self - self.0 % page_size;
-        let len = self.0 % page_size + len;
-        let mut residence = SmallVec::<[u8; 16]>::from_elem(0, len.div_ceil(page_size));
-        // SAFETY: `mincore` touches nothing but one byte of `residence` for each page.
-        unsafe { libc::mincore(first_page.as_ptr(), len, residence.as_mut_ptr()) == 0 }
-    }
-}
 
 /// The size of a pointer, which is the same on the host and on every device.
 pub const POINTER_SIZE: usize = size_of::<usize>();

@@ -5,6 +5,7 @@ pub mod address;
 pub mod backend;
 pub mod config;
 pub mod error;
+mod host;
 pub mod ids;
 pub mod image;
 #[cfg(test)]

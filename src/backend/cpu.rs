@@ -13,6 +13,7 @@ use super::{
 };
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
+use crate::host::pages;
 use crate::ids::Geometry;
 use crate::image::{Image, Variable};
 
@@ -189,7 +190,9 @@ impl Stream for OnTheSpot {
     }
 
     fn download(&self, to: HostRange, from: DeviceAddr, _: After) -> Result<Progress> {
-        move_bytes(to.start().as_ptr().cast(), from.as_ptr().cast(), to.len())?;
+        if !pages::is_read_only(to) {
+            move_bytes(to.start().as_ptr().cast(), from.as_ptr().cast(), to.len())?;
+        }
         Ok(Progress::Drained)
     }
 

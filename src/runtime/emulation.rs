@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use super::Device;
 use super::clause::{Clause, Data};
 use crate::address::{DeviceAddr, HostAddr, POINTER_SIZE};
+use crate::host::pages;
 use crate::image::Image;
 use crate::observe::{Call, Place, containing_module, variable_name, warn};
 
@@ -74,7 +75,7 @@ fn is_host_pointer(device: &Device, word: HostAddr) -> bool {
             .is_some_and(|mapping| mapping.host.start() == word)
     };
     // Static data may lie at addresses so low that a count could pass for one of them.
-    word.is_mapped(1)
+    pages::are_mapped(word, 1)
         && !device.pool.owns(DeviceAddr(word.0))
         && (containing_module(word).is_none() || starts_a_mapping())
 }

@@ -15,6 +15,7 @@ use super::fetcher::Fetcher;
 use super::pinned::{self, Buffer, Buffers};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
+use crate::host::pages;
 
 /// Copies up to this size share a buffer, one after another.
 pub const SMALL_COPY: usize = 64 << 10;
@@ -242,25 +243,37 @@ impl Route<'_> {
     /// Fills `to`, of at most `SMALL_COPY` bytes, `by_kernel` if it can, and leaves the stream drained.
     pub fn download_small(&self, to: HostRange, from: DeviceAddr, by_kernel: bool) -> Result {
         let Some(mut buffer) = self.staging.small.take(self.driver, usize::MAX)? else {
-            return self
-                .fetch(to.start(), from, to.len())
-                .and_then(|()| self.wait());
+            return self.download_directly(to, from);
         };
         let place = &mut buffer.bytes()[..to.len()];
         let (staged, fetcher) = (HostAddr::of(place.as_mut_ptr()), &self.staging.fetcher);
         if !(by_kernel && fetcher.fetch(self.driver, self.stream, (staged, from), to.len())?) {
             self.fetch(staged, from, to.len())?;
         }
+        // Asked while the copy is under way, where it costs no time.
+        let is_read_only = pages::is_read_only(to);
         self.wait()?;
-        to.write(place);
+        if !is_read_only {
+            to.write(place);
+        }
         self.staging.small.give_back(buffer);
         Ok(())
     }
 
+    /// Leaves it to the driver to fill `to`, and drains the stream.
+    fn download_directly(&self, to: HostRange, from: DeviceAddr) -> Result {
+        if !pages::is_read_only(to) {
+            self.fetch(to.start(), from, to.len())?;
+        }
+        self.wait()
+    }
+
     /// Fills `to`, and leaves the stream drained.
     pub fn download_large(&self, to: HostRange, from: DeviceAddr) -> Result {
+        if pages::is_read_only(to) {
+            return self.wait();
+        }
         let Staging { large, team, .. } = self.staging;
-
         let mut pieces = self.staging.pieces(to).peekable();
         let mut in_flight = VecDeque::new();
         let depth = self.staging.earned_depth(to.len());

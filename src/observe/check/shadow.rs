@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::address::HostRange;
+use crate::host::pages;
 
 /// How much of the host's data is compared at a time.
 const STEP: usize = 16 << 10;
@@ -59,7 +60,7 @@ impl Shadow {
         let mut buffer = vec![0; STEP.min(part.len())];
         self.copied.range(..to).find_map(|(&start, &end)| {
             let (start, end) = (start.max(from), end.min(to));
-            if start < end && !(self.host.start() + start).is_mapped(end - start) {
+            if start < end && !pages::are_mapped(self.host.start() + start, end - start) {
                 return Some(Change::Freed);
             }
             (start..end).step_by(STEP).find_map(|offset| {

@@ -9,6 +9,7 @@ use super::pointers::{self, Patch};
 use super::{Lifetime, SMALL_ITEM};
 use crate::address::{DeviceAddr, HostRange};
 use crate::error::{Result, unless_device_gone};
+use crate::host::pages::Protections;
 use crate::observe::{Action, Transfer};
 use crate::runtime::Device;
 use crate::runtime::arguments::Bytes;
@@ -311,11 +312,14 @@ fn download_together(work: &mut Work, items: &[Download]) -> Result {
     let mut bytes = Bytes::new();
     bytes.resize(len, 0);
     work.download_bytes(&mut bytes, start)?;
-    items.iter().for_each(|item| {
-        item.host
-            .write(&bytes[item.copy - start..][..item.host.len()]);
+    let mut protections = Protections::default();
+    for item in items {
+        if !protections.is_read_only(item.host) {
+            item.host
+                .write(&bytes[item.copy - start..][..item.host.len()]);
+        }
         let fetched = Transfer::of(item.host, item.copy);
         work.device.instant(work.queue, Action::Download(fetched));
-    });
+    }
     Ok(())
 }
