@@ -5,14 +5,19 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueHint};
 
+use crate::command_line::CommandLine;
+use crate::gcc_process;
 use crate::installation::Installation;
+pub use crate::language::Language;
 use crate::launch::{self, LaunchError};
+use crate::nvidia::Translation;
+use crate::nvidia::link::Libraries;
 
 #[derive(Args)]
 #[command(
@@ -23,37 +28,9 @@ use crate::launch::{self, LaunchError};
                   the host and on emulated devices."
 )]
 pub struct Options {
-    /// GCC's own arguments, passed on as they are
+    /// GCC's own arguments, and those of NVIDIA's compilers that nvidia-flags.md lists
     #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_hint = ValueHint::AnyPath)]
     arguments: Vec<OsString>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Language {
-    C,
-    Cxx,
-    Fortran,
-}
-
-impl Language {
-    pub const ALL: [Self; 3] = [Self::C, Self::Cxx, Self::Fortran];
-
-    /// The variable that names its compiler. `CC` will not do: it usually names this command.
-    pub fn variable(self) -> &'static str {
-        match self {
-            Self::C => "ACC_RS_CC",
-            Self::Cxx => "ACC_RS_CXX",
-            Self::Fortran => "ACC_RS_FC",
-        }
-    }
-
-    fn default_compiler(self) -> &'static str {
-        match self {
-            Self::C => "gcc",
-            Self::Cxx => "g++",
-            Self::Fortran => "gfortran",
-        }
-    }
 }
 
 /// One of GCC's drivers.
@@ -88,8 +65,19 @@ impl Compiler {
         Ok(String::from_utf8_lossy(output.stdout.trim_ascii()).into_owned())
     }
 
-    fn require_offload_compiler(&self, arguments: &[OsString]) -> Result<()> {
-        let mut query = search_prefixes(arguments);
+    fn library_folders(&self) -> Result<Vec<PathBuf>> {
+        let folders = self.ask(&[OsStr::new("-print-search-dirs")])?;
+        // The labels are translated, but the libraries' line is always the last.
+        let list = folders.rsplit_once(": =").unwrap_or_default().1;
+        Ok(env::split_paths(list).collect())
+    }
+
+    fn require_offload_compiler(&self, line: &CommandLine) -> Result<()> {
+        // The user's `-B` may be what leads GCC to its offload compiler.
+        let prefixes = line
+            .values("-B")
+            .flat_map(|prefix| [OsStr::new("-B"), prefix]);
+        let mut query: Vec<_> = prefixes.collect();
         query.push(OsStr::new("-print-prog-name=accel/nvptx-none/mkoffload"));
         if Path::new(&self.ask(&query)?).is_file() {
             return Ok(());
@@ -110,23 +98,9 @@ impl Compiler {
     }
 }
 
-/// The `-B` options, which may be what leads GCC to its offload compiler.
-fn search_prefixes(arguments: &[OsString]) -> Vec<&OsStr> {
-    let follows_b = |index: usize| index > 0 && arguments[index - 1] == "-B";
-    (arguments.iter().enumerate())
-        .filter(|&(index, argument)| argument.as_bytes().starts_with(b"-B") || follows_b(index))
-        .map(|(_, argument)| argument.as_os_str())
-        .collect()
-}
-
-/// Whether the arguments only ask about the compiler, as `--version` and `-v` alone do.
-fn is_query(arguments: &[OsString]) -> bool {
-    (arguments.iter()).all(|argument| matches!(argument.as_bytes(), [b'-', _, ..]))
-}
-
 /// Whether the user has said what to offload to, and not only given the offload compiler options.
-fn chooses_targets(arguments: &[OsString]) -> bool {
-    (arguments.iter())
+fn chooses_targets(translation: &Translation) -> bool {
+    (translation.words())
         .filter_map(|argument| argument.as_bytes().strip_prefix(b"-foffload="))
         .any(|value| !value.starts_with(b"-"))
 }
@@ -150,15 +124,28 @@ fn runtime_flags(tree: &Installation) -> Result<Vec<OsString>> {
 }
 
 pub fn compile(language: Language, Options { arguments }: Options) -> Result<ExitCode> {
+    let line = CommandLine::read(language, &arguments)?;
+    let translation = Translation::of(&line)?;
     let compiler = Compiler::for_language(language);
     let mut command = compiler.command();
-    if !is_query(&arguments) {
-        command.args(runtime_flags(&Installation::of_this_command()?)?);
-        if !chooses_targets(&arguments) {
-            compiler.require_offload_compiler(&arguments)?;
+    let mut libraries = Libraries::default();
+    if !line.is_query() {
+        let tree = Installation::of_this_command()?;
+        command.args(runtime_flags(&tree)?);
+        if !chooses_targets(&translation) {
+            compiler.require_offload_compiler(&line)?;
             command.arg("-foffload=nvptx-none");
         }
+        libraries = Libraries::for_link(&line, &translation, &tree, || compiler.library_folders())?;
     }
-    command.args(arguments);
-    Err(launch::replace_with(command).into())
+    let words: Vec<_> = translation.words().chain(&libraries.arguments).collect();
+    let response_file = gcc_process::add_arguments(&mut command, &words)?;
+    if response_file.is_none() && !libraries.may_be_incomplete() {
+        return Err(launch::replace_with(command).into());
+    }
+    let (status, messages) = gcc_process::run_and_overhear(command)?;
+    match libraries.explain(&messages) {
+        Some(explanation) if status != ExitCode::SUCCESS => bail!(explanation),
+        _ => Ok(status),
+    }
 }

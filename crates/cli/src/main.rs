@@ -1,12 +1,16 @@
 //! The `acc-rs` command: builds, runs and examines programs that use the library.
 
 mod binary;
+mod command_line;
 mod compile;
 mod doctor;
+mod gcc_process;
 mod info;
 mod installation;
+mod language;
 mod launch;
 mod manual;
+mod nvidia;
 mod report;
 mod run;
 

@@ -4,5 +4,6 @@ mod compile;
 mod doctor;
 mod info;
 mod installation;
+mod nvidia_flags;
 mod run;
 mod support;

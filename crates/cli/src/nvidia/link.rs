@@ -1,0 +1,134 @@
+//! The libraries that NVIDIA's compilers link unasked, and those that their flags name.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::Translation;
+use super::toolkit::{self, Toolkit};
+use crate::command_line::CommandLine;
+use crate::installation::Installation;
+use crate::language::Language;
+
+/// The libraries behind our Fortran modules, and how their symbols start.
+const BEHIND_MODULES: [(&str, &str); 5] = [
+    ("cublas", "cublas"),
+    ("cusparse", "cusparse"),
+    ("cufft", "cufft"),
+    ("curand", "curand"),
+    ("cudart", "cuda"),
+];
+
+/// What follows the user's arguments in a link.
+#[derive(Default)]
+pub struct Libraries {
+    pub arguments: Vec<OsString>,
+    /// The libraries that the program may need and that were not found, and how their symbols start.
+    absent: Vec<(&'static str, &'static str)>,
+}
+
+impl Libraries {
+    /// `gccs_folders` gives those in which GCC looks for libraries by itself.
+    pub fn for_link(
+        line: &CommandLine,
+        translation: &Translation,
+        tree: &Installation,
+        gccs_folders: impl FnOnce() -> Result<Vec<PathBuf>>,
+    ) -> Result<Self> {
+        let mut libraries = Self::default();
+        if !line.links() || line.has("-nostdlib") || line.has("-nodefaultlibs") {
+            return Ok(libraries);
+        }
+        if !translation.offloads() {
+            libraries.for_linker("--undefined=acc_rs_start_on_host");
+        }
+        libraries.for_linker(tree.part("lib/acc_rs/libacc_rs_nvidia.a")?);
+        if translation.is_nvidias || line.driver == Language::Fortran {
+            libraries.add_cuda(line, translation, gccs_folders()?)?;
+        }
+        libraries.arguments.push("-lm".into());
+        Ok(libraries)
+    }
+
+    fn for_linker(&mut self, argument: impl Into<OsString>) {
+        self.arguments.extend(["-Xlinker".into(), argument.into()]);
+    }
+
+    fn add_cuda(
+        &mut self,
+        line: &CommandLine,
+        translation: &Translation,
+        gccs: Vec<PathBuf>,
+    ) -> Result<()> {
+        let toolkits: Vec<_> = Toolkit::find().library_folders().collect();
+        let folders: Vec<_> = (line
+            .values("-L")
+            .map(PathBuf::from)
+            .chain(toolkits.clone())
+            .chain(gccs))
+        .collect();
+        let find = |name: &str| {
+            folders
+                .iter()
+                .find_map(|folder| toolkit::library_in(folder, name))
+        };
+
+        let mut files = Vec::new();
+        for wanted in &translation.cuda_libraries {
+            // A colon starts a variant, as in `cufft:callback`.
+            let name = wanted.split(':').next().unwrap_or_default();
+            match find(name) {
+                Some(file) => files.push(file),
+                None if name.starts_with("nvtx") => {}
+                None => bail!("-cudalib={wanted}: {}", not_found(&[name])),
+            }
+        }
+        if !line.has("-static") {
+            for library @ (name, _) in BEHIND_MODULES {
+                match find(name) {
+                    Some(file) => files.push(file),
+                    None => self.absent.push(library),
+                }
+            }
+        }
+
+        self.for_linker("--push-state");
+        self.for_linker("--as-needed");
+        files.iter().for_each(|file| self.for_linker(file));
+        self.for_linker("--pop-state");
+        for folder in toolkits {
+            self.arguments.extend(["-L".into(), folder.clone().into()]);
+            if !folder.ends_with("stubs") {
+                self.for_linker("-rpath");
+                self.for_linker(folder);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a failure of the link may be one that `explain` can explain.
+    pub fn may_be_incomplete(&self) -> bool {
+        !self.absent.is_empty()
+    }
+
+    /// Names the libraries for want of which the linker wrote `messages`.
+    pub fn explain(&self, messages: &str) -> Option<String> {
+        let complaints = messages.lines().filter(|line| line.contains("undefined"));
+        let symbols: Vec<_> = complaints
+            .filter_map(|line| line.rsplit([' ', '`', '\'']).find(|word| !word.is_empty()))
+            .collect();
+        let is_needed = |start| symbols.iter().any(|symbol| symbol.starts_with(start));
+        let needed = self.absent.iter().filter(|&&(_, start)| is_needed(start));
+        let names: Vec<_> = needed.map(|&(name, _)| name).collect();
+        (!names.is_empty()).then(|| not_found(&names))
+    }
+}
+
+fn not_found(names: &[&str]) -> String {
+    let files: Vec<_> = names.iter().map(|name| format!("lib{name}.so")).collect();
+    format!(
+        "cannot find {}\nSet CUDA_HOME to the CUDA toolkit's folder, or name the library's folder with -L.",
+        files.join(" or ")
+    )
+}

@@ -1,0 +1,146 @@
+//! Turns a command line that was written for NVIDIA's or PGI's compilers into one for GCC.
+//!
+//! `table` says what each flag does, and `dialect` what their compilers do unasked. `link` adds the
+//! libraries, of which `toolkit` finds CUDA's.
+
+mod dialect;
+pub mod link;
+mod lookup;
+#[cfg(test)]
+mod manual;
+mod table;
+mod toolkit;
+
+use std::ffi::OsString;
+
+use anyhow::{Result, bail};
+
+use crate::command_line::{Argument, CommandLine};
+use crate::language::Language;
+use lookup::Flag;
+pub use lookup::takes_a_value;
+use table::Effect;
+
+/// Where regions may run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Gpu,
+    Cores,
+    Host,
+}
+
+/// A command line in GCC's words, and what it asks for that GCC has no word for.
+#[derive(Default)]
+pub struct Translation {
+    /// Options that stand before the user's, which therefore override them.
+    defaults: Vec<OsString>,
+    arguments: Vec<OsString>,
+    /// Whether any flag was one that only NVIDIA's compilers know.
+    is_nvidias: bool,
+    targets: Vec<Target>,
+    managed: Option<bool>,
+    stdpar: bool,
+    cuda_libraries: Vec<String>,
+}
+
+impl Translation {
+    pub fn of(line: &CommandLine) -> Result<Self> {
+        let mut translation = Self::default();
+        for argument in &line.arguments {
+            translation.take(argument, line)?;
+        }
+        translation.settle_targets()?;
+        let dialect = dialect::defaults(line, &translation);
+        translation.defaults.extend(dialect);
+        Ok(translation)
+    }
+
+    /// GCC's arguments, but for the libraries.
+    pub fn words(&self) -> impl Iterator<Item = &OsString> {
+        self.defaults.iter().chain(&self.arguments)
+    }
+
+    fn take(&mut self, argument: &Argument, line: &CommandLine) -> Result<()> {
+        let flags = match argument.word.to_str() {
+            Some("-V") if line.is_query() => {
+                self.arguments.push("--version".into());
+                return Ok(());
+            }
+            // GCC's -C keeps comments, and is an error unless it only preprocesses.
+            Some("-C") if !line.has("-E") => lookup::flags("-Mbounds", None)?,
+            Some(word) => lookup::flags(word, argument.value.as_deref())?,
+            None => Vec::new(),
+        };
+        if flags.is_empty() {
+            self.arguments.extend(argument.words());
+        }
+        for flag in flags {
+            self.is_nvidias = true;
+            for &effect in flag.effects {
+                self.apply(effect, &flag, line)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, effect: Effect, flag: &Flag, line: &CommandLine) -> Result<()> {
+        let words = |options: &'static str| {
+            (options.split(' ')).map(|option| OsString::from(option.replace('*', &flag.taken)))
+        };
+        let compiles = |languages: &[Language]| languages.iter().any(|&it| line.compiles(it));
+        match effect {
+            Effect::Gcc(options) => self.arguments.extend(words(options)),
+            Effect::For(languages, options) if compiles(languages) => {
+                self.arguments.extend(words(options));
+            }
+            Effect::Link(options) if line.links() => self.arguments.extend(words(options)),
+            Effect::Fallback(options) => self.defaults.extend(words(options)),
+            Effect::Runs(target) => self.targets.push(target),
+            Effect::Managed(managed) => self.managed = Some(managed),
+            Effect::Stdpar(stdpar) => self.stdpar = stdpar,
+            Effect::Trap(exception) => {
+                if compiles(&[Language::Fortran]) {
+                    self.arguments
+                        .push(format!("-ffpe-trap={exception}").into());
+                }
+                if compiles(&[Language::C, Language::Cxx]) {
+                    let name = format!("-DACC_RS_TRAP_{}", exception.to_uppercase());
+                    self.arguments
+                        .extend([&name, "-include", "acc_rs_traps.h"].map(OsString::from));
+                }
+            }
+            Effect::CudaLibrary => self.cuda_libraries.push(flag.taken.clone()),
+            Effect::Refuse(reason) => bail!("{} is not supported: {reason}", flag.spelling),
+            Effect::For(..) | Effect::Link(_) | Effect::Note(_) => {}
+        }
+        Ok(())
+    }
+
+    /// Adds the options that follow from all the flags together.
+    fn settle_targets(&mut self) -> Result<()> {
+        if self.stdpar {
+            bail!(
+                "-stdpar is not supported: put `!$acc parallel loop` before each `do concurrent`"
+            );
+        }
+        if self.targets.contains(&Target::Cores) {
+            bail!("-acc=multicore is not supported: with -acc=host, regions run on one core");
+        }
+        if !self.offloads() {
+            self.defaults.push("-foffload=disable".into());
+        }
+        if self.is_managed() {
+            bail!("-gpu=managed is not supported: the program needs data clauses");
+        }
+        Ok(())
+    }
+
+    fn offloads(&self) -> bool {
+        self.targets.is_empty() || self.targets.contains(&Target::Gpu)
+    }
+
+    /// Whether the heap is managed memory, as it is by default under `-stdpar`.
+    fn is_managed(&self) -> bool {
+        self.offloads() && self.managed.unwrap_or(self.stdpar)
+    }
+}

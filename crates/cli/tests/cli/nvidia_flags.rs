@@ -1,0 +1,235 @@
+//! Command lines that were written for NVIDIA's compilers.
+
+use std::os::unix::process::ExitStatusExt;
+
+use crate::support::{Outcome, Project, REGION, finish, prefix};
+
+/// The outcome of a command whose GCC only prints its arguments, with a blank around each.
+fn translate(project: &Project, arguments: &str) -> Outcome {
+    let echo = project.write_script(
+        "echo-gcc",
+        r#"case $1 in -print-*) exec gcc "$@" ;; *) echo " $* " ;; esac"#,
+    );
+    let mut command = project.acc_rs(arguments);
+    finish(command.envs(["ACC_RS_CC", "ACC_RS_CXX", "ACC_RS_FC"].map(|name| (name, &echo))))
+}
+
+fn run(project: &Project) -> Outcome {
+    finish(
+        project
+            .command(project.folder.join("a.out"))
+            .env("ACC_RS_EMULATE", "1"),
+    )
+}
+
+#[test]
+fn flags_become_gccs() {
+    let project = Project::new();
+    for (flags, wanted) in [
+        (
+            "cc -mp -acc -Minfo -fast -ta=tesla:cc60 -Mcuda -V16.10 a.c",
+            " -fopenmp -Minfo -O3 -D_ACCEL -D_CUDA a.c ",
+        ),
+        (
+            "fc -ta=nvidia,cc20,cuda4.0,host -c a.f90",
+            " -foffload=nvptx-none -O2 ",
+        ),
+        (
+            "fc -acc=gpu -gpu=ccnative,mem:separate,maxregcount:128 -Minfo=accel,mp -c a.f90",
+            " -Minfo=accel,mp -c ",
+        ),
+        ("fc -ta=tesla:lineinfo:cc70,nofma -c a.f90", " -g1 "),
+        (
+            "fc -module mods -tp native -r8 -c a.F90",
+            " -Jmods -march=native -fdefault-real-8 ",
+        ),
+        ("fc -C -c a.f", " -fcheck=bounds -c "),
+        ("cc -C -E a.c", " -C -E "),
+        ("cc -Mfree -r8 -Mbounds -c a.c", " -fgnu89-inline -c a.c "),
+        (
+            "cc -MMD -MF -fast -MP -o -acc -c a.c",
+            "nvptx-none -MMD -MF -fast -MP -o -acc -c a.c \n",
+        ),
+        (
+            "cc -acc -fortranlibs -R /opt/lib a.o",
+            " -lgfortran -Xlinker -rpath=/opt/lib a.o ",
+        ),
+        ("fc -V", " --version "),
+    ] {
+        translate(&project, flags).is_clean().prints(wanted);
+    }
+}
+
+#[test]
+fn what_cannot_be_honoured_is_refused_by_name() {
+    let project = Project::new();
+    for (flags, message) in [
+        ("-Mupcase", "-Mupcase is not supported"),
+        ("-gpu=cc80,autocompare", "-gpu=autocompare is not supported"),
+        ("-ta=tesla:manged", "there is no -gpu=manged"),
+        ("-acc=fpga", "there is no -acc=fpga"),
+        ("-module", "-module needs a value"),
+    ] {
+        finish(&mut project.acc_rs(&format!("fc -c a.f90 {flags}")))
+            .exits(1)
+            .reports(message);
+    }
+}
+
+#[test]
+fn response_files_are_translated() {
+    let project = Project::new();
+    project.write("my main.c", REGION);
+    project.write("inner", "-gpu=cc80\n'my main.c'");
+    let padding = "-Wl,--no-undefined ".repeat(6000);
+    for outer in ["-acc -fast @inner", &format!("-acc {padding} @inner")] {
+        project.write("outer", outer);
+        finish(&mut project.acc_rs("cc @outer")).is_clean();
+        run(&project).is_clean().prints("device 0 of 1");
+    }
+    project.write("outer", "@outer");
+    finish(&mut project.acc_rs("cc @outer"))
+        .exits(1)
+        .reports("@outer includes itself");
+}
+
+#[test]
+fn fortran_has_their_dialect_under_mpif90() {
+    let project = Project::new();
+    let long_sum = vec!["1"; 80].join(" + ");
+    let source = format!(
+        "module kept
+         end module
+         use mpi
+#ifdef _ACCEL
+         use accel_lib
+#endif
+         integer*4 :: mask = z'ff'
+         real :: x
+         pointer (address, x)
+         call take(1.0)
+         call take(1)
+         write (*, '(i, 3(1x, i0))') mask, {long_sum}, kind(x), acc_get_num_devices(acc_device_nvidia)
+         end
+         subroutine take(value)
+         end"
+    );
+    project.write("main.f", &source);
+    project.write("mods/other", "");
+    let flags = "-ta=nvidia,cc20,host -Mfree -Mpreprocess -r8 -module mods main.f";
+    let mut mpif90 = project.command("mpif90");
+    finish(
+        mpif90
+            .env("OMPI_FC", prefix().join("bin/acc-rs-fc"))
+            .args(flags.split(' ')),
+    )
+    .succeeds();
+    run(&project).is_clean().prints(" 255 80 8 1");
+    assert!(project.folder.join("mods/kept.mod").is_file());
+}
+
+#[test]
+fn c_and_cxx_have_their_dialect_only_with_their_flags() {
+    let project = Project::new();
+    let source = "#include <math.h>
+        inline double root(double *restrict x) { return cbrt(*x); }
+        int main(int count, char **words) { double x = 8 * count; return root(&x) != 2; }";
+    project.write("main.c", source);
+    for compiler in ["cc", "c++"] {
+        finish(&mut project.acc_rs(&format!("{compiler} -acc -O0 main.c"))).is_clean();
+        run(&project).is_clean();
+    }
+    project.write("grid.cpp", "void restrict(int level);");
+    finish(&mut project.acc_rs("c++ -c grid.cpp")).is_clean();
+}
+
+#[test]
+fn a_trap_ends_c_and_fortran() {
+    let project = Project::new();
+    project.write(
+        "main.c",
+        "int main(int n, char **words) { return 1.0 / (n - 1) < 0; }",
+    );
+    project.write("main.f90", "print *, 1.0 / command_argument_count()\nend");
+    for build in ["cc main.c", "c++ main.c", "fc main.f90"] {
+        finish(&mut project.acc_rs(&format!("{build} -Ktrap=divz,inv"))).is_clean();
+        assert_eq!(run(&project).status.signal(), Some(libc::SIGFPE));
+    }
+    finish(&mut project.acc_rs("cc main.c -Ktrap=ovf")).is_clean();
+    run(&project).is_clean();
+}
+
+#[test]
+fn a_program_for_the_host_stays_there() {
+    let project = Project::new();
+    project.write("main.c", REGION);
+    finish(&mut project.acc_rs("cc -acc=host main.c")).is_clean();
+    run(&project).is_clean().prints("host 0 of 1");
+}
+
+#[test]
+fn cmake_finds_openacc_and_keeps_their_flags() {
+    let project = Project::new();
+    project.write("main.c", REGION);
+    project.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.18)
+         project(theirs C)
+         find_package(OpenACC REQUIRED)
+         add_executable(a.out main.c)
+         target_link_libraries(a.out OpenACC::OpenACC_C)",
+    );
+    let mut configure = project.command("cmake");
+    configure.env("CC", prefix().join("bin/acc-rs-cc"));
+    finish(configure.args([".", "-DCMAKE_C_FLAGS=-acc=gpu -gpu=cc80 -fast"])).is_clean();
+    finish(project.command("cmake").args(["--build", "."])).is_clean();
+    run(&project).is_clean().prints("device 0 of 1");
+}
+
+#[test]
+fn the_toolkit_is_found_or_the_missing_library_named() {
+    let project = Project::new();
+    project.write(
+        "main.c",
+        "#include <cuda_runtime.h>\nint main(void) { return cudaDeviceReset(); }",
+    );
+    project.write(
+        "sdk/cuda/12.4/include/cuda_runtime.h",
+        "int cudaDeviceReset(void);",
+    );
+    let build = |flags: &str| {
+        let mut command = project.acc_rs(&format!("cc main.c {flags}"));
+        finish(command.env("NVHPC_CUDA_HOME", project.folder.join("sdk/cuda/12.4")))
+    };
+    let install = |file: &str, source: &str| {
+        let source = project.write("library.c", source);
+        let library = project.write(file, "");
+        finish(
+            project
+                .command("gcc")
+                .arg("-shared")
+                .arg(source)
+                .arg("-o")
+                .arg(library),
+        )
+        .is_clean();
+    };
+    let has_a_toolkit = finish(project.command("gcc").arg("-print-file-name=libcudart.so"))
+        .stdout
+        .contains('/');
+    if !has_a_toolkit {
+        build("-cuda").exits(1).reports("cannot find libcudart.so");
+    }
+    build("-cudalib=cutensor")
+        .exits(1)
+        .reports("cannot find libcutensor.so")
+        .reports("CUDA_HOME");
+
+    install(
+        "sdk/cuda/12.4/lib64/libcudart.so",
+        "int cudaDeviceReset(void) { return 7; }",
+    );
+    install("sdk/math_libs/12.4/lib64/libcutensor.so.2", "int unused;");
+    build("-Mcuda -Mcudalib=cutensor").is_clean();
+    run(&project).exits(7);
+}
