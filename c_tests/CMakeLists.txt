@@ -16,6 +16,9 @@ endif()
 acc_add_program(constants HARNESS SOURCES constants.c)
 acc_add_cases(constants)
 
+acc_add_program(small_stacks HARNESS SOURCES small_stacks.c OPTIONS -pthread)
+acc_add_cases(small_stacks)
+
 acc_add_program(queues HARNESS SOURCES queues.c)
 acc_add_cases(queues)
 
@@ -94,6 +97,11 @@ acc_add_test(environment NAME no_gpu_means_the_host ON fake DEVICES 0 STDOUT "^h
   NO_STDERR .)
 acc_add_test(environment NAME no_gpu_is_an_error_where_one_is_asked_for ON fake DEVICES 0
   ENV ACC_DEVICE_TYPE=nvidia FAILS "does not exist")
+
+acc_add_test(environment NAME a_broken_driver_is_no_excuse_for_the_host ON fake
+  ENV FAKE_CUDA_FAIL=cuInit:1=803 FAILS "installed but does not work")
+acc_add_test(environment NAME unless_the_host_is_asked_for ON fake
+  ENV FAKE_CUDA_FAIL=cuInit:1=803 ACC_DEVICE_TYPE=host STDOUT "^host 0" NO_STDERR .)
 
 function(spelling name setting)
   acc_add_test(environment NAME ${name} ON emulated DEVICES 3 ENV "${setting}" ${ARGN})

@@ -27,6 +27,8 @@ pub enum Error {
     UnknownDeviceType(i32),
     #[error("a device of type {name} does not exist here, because {reason}")]
     NoDeviceOfType { name: &'static str, reason: String },
+    #[error("the CUDA driver is installed but does not work: {0}")]
+    BrokenDriver(&'static str),
     #[error("{name} device {number} does not exist: there {}", numbered(*.count))]
     NoSuchDevice {
         name: &'static str,
@@ -37,6 +39,10 @@ pub enum Error {
     BadQueue(i32),
     #[error("the stream belongs to another device or context")]
     ForeignStream,
+    #[error(
+        "a captured region copies back the local scalar {0}, which may be gone when the graph is replayed"
+    )]
+    CapturedScalar(HostRange),
 
     #[error("{0} is a null pointer")]
     NullPointer(&'static str),
@@ -113,6 +119,8 @@ pub enum Error {
     DriverGone,
     #[error("the device's CUDA context was reset or destroyed, and its data with it")]
     ContextLost,
+    #[error("a queued download may not have arrived: {0}")]
+    DownloadLost(Box<Self>),
     #[error("this process was forked after CUDA had started, and CUDA does not survive a fork")]
     Forked,
 }
@@ -149,6 +157,7 @@ impl Error {
                 ErrorCode::Present
             }
             Self::ForeignStream
+            | Self::CapturedScalar(_)
             | Self::TooFew { .. }
             | Self::NotMappedByProgram(_)
             | Self::SharedMemory
@@ -158,13 +167,16 @@ impl Error {
             | Self::NotHostAllocation(_) => ErrorCode::InvalidArgument,
             Self::OutOfMemory(_) => ErrorCode::OutOfMemory,
             Self::NoKernel => ErrorCode::WrongDeviceType,
-            Self::Compile(_) | Self::VariableMismatch { .. } | Self::LimitRefused { .. } => {
-                ErrorCode::DeviceInit
-            }
+            Self::BrokenDriver(_)
+            | Self::Compile(_)
+            | Self::VariableMismatch { .. }
+            | Self::LimitRefused { .. } => ErrorCode::DeviceInit,
             Self::TooManyWorkers { .. } | Self::KernelFailed(_) => ErrorCode::Execution,
-            Self::Driver { .. } | Self::DriverGone | Self::ContextLost | Self::Forked => {
-                ErrorCode::System
-            }
+            Self::Driver { .. }
+            | Self::DownloadLost(_)
+            | Self::DriverGone
+            | Self::ContextLost
+            | Self::Forked => ErrorCode::System,
         }
     }
 }

@@ -47,3 +47,8 @@ CASE(limit_that_the_driver_refuses_is_reported) // ENV FAKE_CUDA_FAIL=cuCtxSetLi
 {
     run_region();
 }
+
+CASE(so_does_the_stack_size_of_libgomp) // ENV GOMP_NVPTX_NATIVE_GPU_THREAD_STACK_SIZE=12288 ACC_RS_HEAPSIZE=64M
+{
+    check_limits();
+}

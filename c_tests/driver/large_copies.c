@@ -79,6 +79,18 @@ CASE(synchronous_copies_are_staged_within_the_cores)
     CHECK(peak_pinned_bytes() <= 64 * MiB);
 }
 
+int omp_get_num_procs(void);
+
+CASE(the_binding_of_openmp_does_not_confine_them) // ENV OMP_PROC_BIND=true OMP_PLACES=threads
+{
+    if (omp_get_num_procs() == 1)
+        skip("there is one core");
+    CHECK_EQ(usable_cores(), 1);
+    round_trip(pageable(LARGE), LARGE, acc_async_sync);
+    CHECK_EQ(last_record(FAKE_UPLOAD).from.memory, FAKE_PINNED);
+    CHECK_EQ(usable_cores(), 1);
+}
+
 CASE(one_core_leaves_them_to_the_driver)
 {
     keep_to_one_core();

@@ -71,8 +71,14 @@ function(add_text_tests program bare_program)
   # shut down, an illegal address and a destroyed context.
   error_text(a_round_trip "the driver could not compile the program.s GPU code:" "^  a made-up log$"
     NAME code_that_does_not_compile ENV "FAKE_CUDA_COMPILE_ERROR=a made-up log" ON fake)
+  error_text(a_queued_download "a queued download may not have arrived: .+"
+    "^  Wait for its queue with acc_wait before cudaDeviceReset, or before the program ends.$"
+    ENV FAKE_CUDA_FAIL=cuStreamSynchronize:1=4 ON fake)
+  error_text(a_round_trip "the CUDA driver is installed but does not work: cuInit failed: .+"
+    "^  Check the node with nvidia-smi. To run on the CPU all the same, set ACC_DEVICE_TYPE=host.$"
+    NAME a_broken_driver ENV FAKE_CUDA_FAIL=cuInit:1=999 ON fake)
   error_text(eight_workers "kernel ${kernel} cannot run 8 workers of 32 lanes: the most is 2"
-    "^  Lower num_workers or vector_length, in the clause or in GOMP_OPENACC_DIM.$"
+    "^  Lower num_workers or vector_length. GOMP_OPENACC_DIM sets only the workers that no clause fixes.$"
     ENV FAKE_CUDA_KERNEL_THREADS=64 ON fake)
   error_text(a_round_trip "the driver refused a kernel heap of 67108864 bytes: .+"
     "^  Lower ACC_RS_STACKSIZE or ACC_RS_HEAPSIZE. The heap is fixed once a kernel has used it.$"
@@ -98,8 +104,6 @@ function(add_text_tests program bare_program)
 
   # Warnings. The checker's and that of `declare` variables have programs of their own.
   set(goes_on "^  The program goes on without it.$")
-  warning_text(a_queued_download "a queued download from GPU 0 may not have arrived: ${gone}"
-    ENV FAKE_CUDA_FAIL=cuStreamSynchronize:1=4 ON fake)
   warning_text(a_pointer_that_no_clause_names ".* gives a region the host pointer ${address}"
     "^  An emulated device can follow it, and a GPU may fault. Name its data in a clause, such as present.p.0:n.. or copy.p.0:n...$"
     NAME a_host_pointer ON emulated)

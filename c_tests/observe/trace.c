@@ -1,8 +1,13 @@
 /* Programs whose timeline check_trace.py reads. */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <fenv.h>
 #include <openacc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -16,7 +21,7 @@ __attribute__((noinline)) static void work(float *row, int queue)
     for (int i = 0; i < N; i++)
         row[i] += 1;
     acc_wait(queue);
-#line 20 "trace.c"
+#line 24 "trace.c"
 }
 
 CASE(threads_and_queues_have_tracks)
@@ -59,4 +64,38 @@ CASE(a_full_disk_leaves_it_whole)
     for (int pass = 0; pass < 1000; pass++)
         work(rows[0], 1);
     CHECK_EQ(rows[0][0], 1000);
+}
+
+CASE(a_job_that_is_terminated_keeps_all_its_events)
+{
+    for (int pass = 0; pass < 10; pass++)
+        work(rows[0], 1);
+    raise(SIGTERM);
+}
+
+CASE(a_file_that_takes_its_descriptor_is_left_alone)
+{
+    enum { DESCRIPTORS = 64 };
+    int own[DESCRIPTORS];
+    work(rows[0], 1);
+    for (int descriptor = 3; descriptor < DESCRIPTORS; descriptor++)
+        close(descriptor);
+    for (int i = 0; i < DESCRIPTORS; i++)
+        CHECK((own[i] = open(getenv("ACC_TEST_SCRATCH"), O_TMPFILE | O_RDWR, 0600)) >= 0);
+    for (int pass = 1; pass < 1000; pass++)
+        work(rows[0], 1);
+    for (int i = 0; i < DESCRIPTORS; i++) {
+        struct stat file;
+        CHECK(fstat(own[i], &file) == 0 && file.st_size == 0);
+    }
+}
+
+/* Whole numbers this small are added exactly, so the program itself raises nothing. */
+CASE(watching_raises_no_floating_point_exception)
+{
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | (running_on("emulated") ? FE_INEXACT : 0));
+    for (int pass = 0; pass < 20; pass++)
+        work(rows[0], pass % 2 ? 1 : acc_async_sync);
+    CHECK(!fetestexcept(FE_DIVBYZERO | FE_INVALID));
 }

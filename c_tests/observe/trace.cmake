@@ -15,6 +15,12 @@ acc_add_test(trace CASE an_error_leaves_it_whole ${devices} ${traced} FAILS "is 
   STDOUT "^thread 0: error$" "^${device}, for thread 0: download ")
 acc_add_test(trace CASE it_streams_to_disk_and_survives_a_kill ON emulated ${traced} STATUS 137
   STDOUT "^(4[89]..|500.) launches")
+acc_add_test(trace CASE a_job_that_is_terminated_keeps_all_its_events ON emulated ${traced} STATUS 143
+  STDOUT "^10 launches")
+acc_add_test(trace CASE a_file_that_takes_its_descriptor_is_left_alone ON emulated ${traced}
+  STDOUT "^100[01] launches")
+acc_add_test(trace CASE watching_raises_no_floating_point_exception ${devices} ${traced}
+  ENV ACC_RS_PROFILE=1 ACC_RS_CHECK=1 STDERR "^acc-rs: profile: ran on")
 acc_add_test(trace CASE a_full_disk_leaves_it_whole ON emulated ${traced}
   STDERR "^acc-rs: warning: cannot write the trace .* File too large")
 

@@ -69,12 +69,20 @@ CASE(another_thread_exits_with_work_in_flight) // STATUS 7 NO_STDERR .
 
 static void linger(void) { usleep(300 * 1000); }
 
-/* The handler runs after the driver's own, so the busy threads meet a driver that is gone. */
 CASE(a_thread_exits_while_others_are_in_the_runtime) // STATUS 7 ENV FAKE_CUDA_SHUTDOWN=1 NO_STDERR .
 {
     atexit(linger);
     start_busy_threads();
     in_thread(exit_with_work_in_flight);
+}
+
+static void linger_long(void) { sleep(7); }
+
+CASE(a_slow_exit_handler_leaves_the_status_alone) // ON fake MODES linked STATUS 7 ENV FAKE_CUDA_SHUTDOWN=2 NO_STDERR .
+{
+    atexit(linger_long);
+    start_busy_threads();
+    exit_with_work_in_flight(NULL);
 }
 
 static void *use_absent_data(void *unused)
@@ -118,7 +126,13 @@ CASE(an_exit_handler_finishes_the_work) // STDOUT "starts at 12" ENV FAKE_CUDA_S
     atexit(finish_the_work);
 }
 
-CASE(an_exit_handler_that_outlives_the_driver_releases_quietly) // STDOUT released NO_STDERR . ENV FAKE_CUDA_SHUTDOWN=1
+CASE(so_does_one_from_before_the_first_call) // STDOUT "starts at 12" ENV FAKE_CUDA_SHUTDOWN=1
+{
+    atexit(finish_the_work);
+    leave_work_in_flight();
+}
+
+CASE(an_exit_handler_that_outlives_the_driver_releases_quietly) // STDOUT released NO_STDERR . ENV FAKE_CUDA_SHUTDOWN=2
 {
     atexit(release_everything);
     leave_work_in_flight();
@@ -132,7 +146,7 @@ CASE(a_lost_download_is_reported) // ON fake ENV FAKE_CUDA_SHUTDOWN=2 FAILS "dri
 
 static void wait_for_the_result(void) { acc_wait(1); }
 
-CASE(a_lost_queued_download_is_reported) // ON fake ENV FAKE_CUDA_SHUTDOWN=2 STDERR "warning: .*may not have arrived"
+CASE(a_lost_queued_download_is_reported) // ON fake ENV FAKE_CUDA_SHUTDOWN=2 FAILS "may not have arrived"
 {
     leave_work_in_flight();
     acc_pin_host(values, BYTES);
@@ -155,8 +169,7 @@ __attribute__((destructor)) static void run_last(void)
         in_destructor();
 }
 
-/* A real driver may be gone by then. */
-CASE(a_destructor_function_finishes_the_work) // ON emulated fake STDOUT "starts at 12"
+CASE(a_destructor_function_finishes_the_work) // STDOUT "starts at 12" ENV FAKE_CUDA_SHUTDOWN=1
 {
     leave_work_in_flight();
     in_destructor = finish_the_work;

@@ -5,6 +5,7 @@
 #include "present_dump.h"
 
 #include <accel.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -85,6 +86,27 @@ CASE(a_hundred_thousand_queues)
         CHECK(acc_async_test(queue));
         CHECK_EQ(items[queue], queue + 1);
     }
+}
+
+static size_t heap_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+CASE(a_queue_for_each_step_leaves_nothing_behind) // ON emulated fake MODES linked
+{
+    enum { STEPS = 100000 };
+    static long item;
+    size_t warm = 0;
+    acc_create(&item, sizeof item);
+    for (int step = 0; step < STEPS; step++) {
+        acc_update_device_async(&item, sizeof item, step);
+        acc_wait(step);
+        warm = step == STEPS / 10 ? heap_bytes() : warm;
+    }
+    CHECK(heap_bytes() < warm + MiB);
+    CHECK(running_on("emulated") || acc_get_cuda_stream(0));
 }
 
 CASE(offsets_past_four_gibibytes_reach_their_bytes)

@@ -242,3 +242,53 @@ CASE(a_block_outlives_the_launch_that_another_thread_is_still_in) // DEVICES 1
         CHECK_EQ(own[i], i + shared[i]);
     acc_free_host(own);
 }
+
+enum { RESTARTS = 5, USERS = 4 };
+static atomic_bool is_over;
+static atomic_int regions_run;
+
+/* Each region is one call, and leaves nothing on the device for a shutdown to take. */
+static void *work_or_shut_down(void *number)
+{
+    if (number == NULL) {
+        for (int restart = 0; restart < RESTARTS * (running_on("gpu") ? 1 : 20); restart++) {
+            for (int seen = regions_run; regions_run < seen + USERS;)
+                sched_yield();
+            acc_shutdown(acc_device_nvidia);
+        }
+        is_over = true;
+    }
+    while (!is_over) {
+        int own[COUNT];
+        count_from(own, COUNT, 0);
+        add_shared(own, (intptr_t)number % 2 ? acc_async_sync : 1);
+        acc_wait(1);
+        for (int i = 0; i < COUNT; i++)
+            CHECK_EQ(own[i], 2 * i + 5);
+        regions_run++;
+    }
+    return NULL;
+}
+
+CASE(a_shutdown_waits_for_the_calls_of_other_threads)
+{
+    count_from(shared, COUNT, 5);
+    run_threads(1 + USERS, work_or_shut_down);
+}
+
+static void shut_down_at_once(acc_callback_info *info, acc_event_info *event, acc_api_info *api)
+{
+    acc_shutdown(acc_device_nvidia);
+}
+
+CASE(a_shutdown_in_a_callback_follows_the_call_that_it_interrupts)
+{
+    static int own[COUNT], bystander;
+    count_from(shared, COUNT, 5);
+    acc_copyin(&bystander, sizeof bystander);
+    acc_callback_register(acc_ev_enqueue_launch_start, shut_down_at_once, acc_reg);
+    add_shared(own, acc_async_sync);
+    acc_callback_unregister(acc_ev_enqueue_launch_start, shut_down_at_once, acc_reg);
+    CHECK_EQ(own[COUNT - 1], COUNT + 4);
+    CHECK(!acc_is_present(&bystander, sizeof bystander));
+}

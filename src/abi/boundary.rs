@@ -1,11 +1,9 @@
 //! What every call passes through: the checks on the way in, and the one place that reports a failure.
 
-use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char};
 use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 use std::{ptr, thread};
 
 use crossbeam_utils::atomic::AtomicCell;
@@ -14,8 +12,9 @@ use super::tools;
 use crate::address::HostAddr;
 use crate::config::{config, settings};
 use crate::error::{Error, Result};
+use crate::host::{exit, stack};
 use crate::observe::{self, Call, Place};
-use crate::runtime::{self, report, selection};
+use crate::runtime::{self, gate, report, selection};
 
 /// A function of the program's that is given the message before the process ends.
 pub type ErrorRoutine = Option<unsafe extern "C" fn(message: *mut c_char)>;
@@ -30,9 +29,6 @@ const NVIDIAS_SYMBOLS: [&CStr; 4] = [
     c"__pgi_uacc_dataenterstart2",
     c"__pgi_uacc_launch",
 ];
-
-/// How long a thread that fails lets another run the exit handlers.
-const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Whether this process can be served at all.
 static FITNESS: LazyLock<Result> = LazyLock::new(|| {
@@ -63,13 +59,15 @@ fn prepare() {
 /// Runs the body of the entry point `symbol`, and ends the process if it fails.
 #[inline]
 pub fn serve<T>(symbol: &'static str, caller: HostAddr, body: impl FnOnce() -> Result<T>) -> T {
-    Call { symbol, caller }.serve(|| {
-        if !IS_PREPARED.load(Ordering::Acquire) {
-            prepare();
-        }
-        runtime::refuse_after_fork_during_start()
-            .and_then(|()| body())
-            .unwrap_or_else(|error| fail(&error))
+    stack::with_room(move || {
+        Call { symbol, caller }.serve(|| {
+            if !IS_PREPARED.load(Ordering::Acquire) {
+                prepare();
+            }
+            runtime::refuse_after_fork_during_start()
+                .and_then(|()| gate::call(body))
+                .unwrap_or_else(|error| fail(&error))
+        })
     })
 }
 
@@ -96,24 +94,26 @@ fn in_users_terms(symbol: &str) -> &str {
 #[cold]
 pub fn fail(error: &Error) -> ! {
     static IS_ENDING: AtomicBool = AtomicBool::new(false);
-    thread_local!(static IS_ENDING_HERE: Cell<bool> = const { Cell::new(false) });
+    static IS_NOTED: AtomicBool = AtomicBool::new(false);
 
-    // The program is ending as it meant to, so this thread speaks only if an exit handler waits for it.
-    if error.is_device_gone() && runtime::is_exiting_elsewhere() {
-        thread::sleep(EXIT_PATIENCE);
+    // A program that is ending as it meant to takes the driver away from its other threads.
+    if error.is_device_gone() {
+        exit::give_way();
     }
     if IS_ENDING.swap(true, Ordering::AcqRel) {
         // The first failure is the one to read, and `exit` must not run twice.
-        if !IS_ENDING_HERE.get() {
-            thread::sleep(EXIT_PATIENCE);
+        while !IS_NOTED.load(Ordering::Acquire) {
+            thread::yield_now();
         }
+        exit::give_way();
         // SAFETY: flushes every C stream, and ends the process.
         unsafe {
             libc::fflush(ptr::null_mut());
             libc::_exit(libc::EXIT_FAILURE);
         }
     }
-    IS_ENDING_HERE.set(true);
+    exit::note_exit();
+    IS_NOTED.store(true, Ordering::Release);
 
     let (call, device) = (Call::current(), selection::concerned());
     let on = device

@@ -2,6 +2,7 @@
 
 use std::alloc::{self, Layout};
 use std::ffi::CStr;
+use std::ops::Range;
 use std::ptr;
 
 use parking_lot::Mutex;
@@ -129,8 +130,8 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn is_device_memory(&self, _: DeviceAddr, _: usize) -> Result<bool> {
-        Ok(self.capacity.is_none())
+    fn device_allocation(&self, _: DeviceAddr) -> Result<Option<Range<usize>>> {
+        Ok(self.capacity.is_none().then_some(0..usize::MAX))
     }
 
     fn pin(&self, _: HostRange) -> Result<bool> {
@@ -217,8 +218,8 @@ impl Stream for OnTheSpot {
         Ok(true)
     }
 
-    fn mark(&self) -> Result {
-        Ok(())
+    fn mark(&self) -> Result<Handle> {
+        Ok(Handle::default())
     }
 
     fn marker(&self) -> Handle {

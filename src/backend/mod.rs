@@ -7,6 +7,7 @@ mod cpu;
 pub mod cuda;
 
 use std::ffi::{CStr, c_void};
+use std::ops::Range;
 use std::ptr;
 
 pub use cpu::Cpu;
@@ -43,14 +44,18 @@ pub trait Backend: Send + Sync {
     fn allocate(&self, bytes: usize) -> Result<DeviceAddr>;
     /// Frees a whole allocation, which no queued work still uses.
     fn free(&self, start: DeviceAddr) -> Result;
-    /// Whether the bytes are device memory that the program allocated by other means.
-    fn is_device_memory(&self, start: DeviceAddr, bytes: usize) -> Result<bool>;
+    /// The allocation around `address`, which the program may have made by other means.
+    fn device_allocation(&self, address: DeviceAddr) -> Result<Option<Range<usize>>>;
+    /// Fills device memory that no queued work uses, even while a stream is being captured.
+    fn write_now(&self, _to: DeviceAddr, _bytes: &[u8]) -> Result {
+        unreachable!("only a device whose streams have recorders is asked")
+    }
 
     /// Makes host memory fit for copies that overlap with the program, and says whether it could.
     fn pin(&self, host: HostRange) -> Result<bool>;
     /// Undoes `pin`.
     fn unpin(&self, start: HostAddr) -> Result;
-    /// Whether copies reach this memory in stream order, rather than during the call.
+    /// Whether copies reach some of this small item in stream order, rather than during the call.
     fn is_pinned(&self, host: HostRange) -> Result<bool>;
 
     /// The stream of synchronous work, which is ordered with all that `create_stream` makes.
@@ -61,6 +66,14 @@ pub trait Backend: Send + Sync {
     fn borrow_stream(&'static self, handle: Handle) -> Result<Option<Box<dyn Stream>>>;
     /// Waits for every stream of the device, without touching any.
     fn wait_for_all(&self) -> Result;
+    /// Puts a marker behind the work of every stream, without touching any, if the device can.
+    fn mark_all(&self) -> Result<Option<Handle>> {
+        Ok(None)
+    }
+    /// Whether every stream is done, as far as the device can tell without touching any.
+    fn is_all_idle(&'static self) -> Result<bool> {
+        Ok(true)
+    }
 
     /// Compiles and loads an image.
     fn load(&'static self, image: &Image) -> Result<Box<dyn Module>>;
@@ -70,6 +83,12 @@ pub trait Backend: Send + Sync {
 pub trait Stream: Send + Sync {
     /// The CUDA stream, or null.
     fn handle(&self) -> Handle;
+    /// While the program captures the stream into a graph, a stand-in for one call's work.
+    ///
+    /// Each replay of the graph does that work, so its copies reach the program's memory only then.
+    fn recorder(&self) -> Result<Option<Box<dyn Stream>>> {
+        Ok(None)
+    }
 
     /// Queues a copy to the device. Pageable memory has been read on return, or on the default
     /// stream once that is waited for.
@@ -90,8 +109,8 @@ pub trait Stream: Send + Sync {
     fn wait(&self) -> Result;
     /// Whether all that is queued is done.
     fn is_idle(&self) -> Result<bool>;
-    /// Moves the stream's one marker behind all that is queued. The marker outlives a borrowed stream.
-    fn mark(&self) -> Result;
+    /// Moves the stream's one marker behind all that is queued, and gives it. It outlives a borrowed stream.
+    fn mark(&self) -> Result<Handle>;
     /// The marker, for another stream to wait for.
     fn marker(&self) -> Handle;
     /// Whether the work before the marker is done.

@@ -130,6 +130,20 @@ impl Config {
             Some(limit) => Some(limit),
             None => (env.parse(Variable::nvidias("MEM_MANAGE"), flag)? == Some(false)).then_some(0),
         };
+        // CUDA gives a thread at most 512 KiB of local memory.
+        let stack_size = match env.parse(
+            shared("ACC_RS_STACKSIZE", "CUDA_STACKSIZE"),
+            size(16..=512 * KIB),
+        )? {
+            Some(size) => Some(size),
+            // To libgomp, 0 means the driver's own size.
+            None => env
+                .parse(
+                    ours("GOMP_NVPTX_NATIVE_GPU_THREAD_STACK_SIZE"),
+                    size(0..=512 * KIB),
+                )?
+                .filter(|&size| size > 0),
+        };
         let bind = env.parse(ours("ACC_RS_BIND"), value::binding)?.flatten();
         // A launcher's variables are not addressed to us, so they stop only a program that binds.
         let ranks = match rank::read(&mut env) {
@@ -159,11 +173,7 @@ impl Config {
                 size(4 * KIB..=GIB),
             )?,
             pool_limit,
-            // CUDA gives a thread at most 512 KiB of local memory.
-            stack_size: env.parse(
-                shared("ACC_RS_STACKSIZE", "CUDA_STACKSIZE"),
-                size(16..=512 * KIB),
-            )?,
+            stack_size,
             heap_size: env.parse(
                 shared("ACC_RS_HEAPSIZE", "CUDA_HEAPSIZE"),
                 size(4 * KIB..=TIB),

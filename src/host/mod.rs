@@ -1,4 +1,8 @@
-//! What the runtime has to know of the program's memory, beyond what the program says.
+//! The process that the library is a guest in: its memory, stacks, cores and end.
 
+pub mod cores;
+pub mod exit;
+pub mod float;
 pub mod pages;
 pub mod stack;
+pub mod symbols;

@@ -216,8 +216,8 @@ impl Backend for LazyDevice {
         freed.map(drop).ok_or(Error::NotAllocated(start))
     }
 
-    fn is_device_memory(&self, _: DeviceAddr, _: usize) -> Result<bool> {
-        Ok(false)
+    fn device_allocation(&self, _: DeviceAddr) -> Result<Option<std::ops::Range<usize>>> {
+        Ok(None)
     }
 
     fn pin(&self, _: HostRange) -> Result<bool> {
@@ -335,10 +335,10 @@ impl Stream for LazyStream {
         Ok(state.is_done(state.tails[self.number]))
     }
 
-    fn mark(&self) -> Result {
+    fn mark(&self) -> Result<Handle> {
         let mut state = self.device.call();
         state.markers[self.marker] = state.tails[self.number];
-        Ok(())
+        Ok(self.marker())
     }
 
     fn marker(&self) -> Handle {

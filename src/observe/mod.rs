@@ -20,6 +20,8 @@ mod units;
 
 use std::hint::cold_path;
 
+use crate::host::float;
+
 pub use call::Call;
 pub use check::{POISON, is_checking};
 pub use event::{Action, Construct, Event, Launch, Transfer};
@@ -37,12 +39,12 @@ pub fn span<T>(event: Event<'_>, work: impl FnOnce() -> T) -> T {
     let mut open = None;
     if is_on() && readers::want(&event.action) {
         cold_path();
-        open = Some(readers::begin(event));
+        open = Some(float::with_defaults(|| readers::begin(event)));
     }
     let value = work();
     if let Some(open) = &mut open {
         cold_path();
-        readers::end(open);
+        float::with_defaults(|| readers::end(open));
     }
     value
 }
@@ -51,6 +53,6 @@ pub fn span<T>(event: Event<'_>, work: impl FnOnce() -> T) -> T {
 #[inline]
 pub fn instant(event: Event<'_>) {
     if is_on() && readers::want(&event.action) {
-        readers::instant(event);
+        float::with_defaults(|| readers::instant(event));
     }
 }

@@ -11,6 +11,7 @@ use super::{
     Action, Construct, ErrorCode, Event, check, mappings, notify, nsight, profile, tools, trace,
 };
 use crate::config::settings;
+use crate::host::float;
 use crate::ids::DeviceId;
 
 /// Something that reads the stream.
@@ -96,7 +97,6 @@ pub(super) struct Open<'a> {
 }
 
 /// Tools come first here and last at the end, so that their time is not counted as the event's.
-#[inline(never)]
 pub(super) fn begin(event: Event<'_>) -> Open<'_> {
     let record = Record::of(event);
     let outer = record.enter();
@@ -133,7 +133,6 @@ pub(super) fn begin(event: Event<'_>) -> Open<'_> {
     }
 }
 
-#[inline(never)]
 pub(super) fn end(open: &mut Open<'_>) {
     let record = &open.record;
     if let Some(began) = open.began {
@@ -161,7 +160,6 @@ pub(super) fn end(open: &mut Open<'_>) {
     }
 }
 
-#[inline(never)]
 pub(super) fn instant(event: Event<'_>) {
     // Scalars are logged and counted together, as they travel.
     let is_scalar = matches!(event.action, Action::Upload(item) | Action::Download(item) if item.array().is_none());
@@ -197,7 +195,7 @@ pub fn fatal(code: ErrorCode, device: Option<DeviceId>, message: &str) {
     }
     check::excuse_leaks();
     if Reader::Trace.is_on() {
-        trace::error(message);
+        float::with_defaults(|| trace::error(message));
     }
     if Reader::Tools.is_on() {
         tools::error(code, device, message);
@@ -213,15 +211,17 @@ static FINISH: extern "C" fn() = {
         if !is_on() || is_forked_child() {
             return;
         }
-        if Reader::Trace.is_on() {
-            trace::finish();
-        }
-        if Reader::Check.is_on() {
-            check::finish();
-        }
-        if Reader::Profile.is_on() {
-            profile::finish();
-        }
+        float::with_defaults(|| {
+            if Reader::Trace.is_on() {
+                trace::finish();
+            }
+            if Reader::Check.is_on() {
+                check::finish();
+            }
+            if Reader::Profile.is_on() {
+                profile::finish();
+            }
+        });
     }
     finish
 };

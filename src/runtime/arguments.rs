@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use super::Device;
 use super::clause::Clause;
 use super::pool::Block;
 use super::work::Work;
@@ -48,6 +49,15 @@ pub fn fit_a_cache((size, alignment): (usize, usize)) -> bool {
 }
 
 impl Arguments<'_> {
+    /// Gives the arguments memory of their own, for a graph that may launch with them at any time.
+    pub fn place_for_good(self, device: &Device) -> Result<DeviceAddr> {
+        let (size, alignment) = layout(self.clauses);
+        let mut bytes = vec![0; size.max(alignment)];
+        let base = device.pool.allocate(device, bytes.len(), None)?.start;
+        self.write(base, &mut bytes);
+        device.backend.write_now(base, &bytes).map(|()| base)
+    }
+
     /// Fills `bytes` with the arguments as they must be at `base` on the device.
     pub fn write(self, base: DeviceAddr, bytes: &mut [u8]) {
         let mut end = self.clauses.len() * POINTER_SIZE;

@@ -177,14 +177,15 @@ fn send(
     if let Some(arguments) = entered.arguments {
         return queue_region(work, arguments);
     }
+    let arguments = Arguments {
+        clauses,
+        addresses: &entered.addresses,
+    };
+    if work.is_captured() {
+        return queue_region(work, arguments.place_for_good(work.device)?);
+    }
     let mut cache = ArgumentCache::take(work)?;
-    let arguments = cache.place(
-        work,
-        Arguments {
-            clauses,
-            addresses: &entered.addresses,
-        },
-    )?;
+    let arguments = cache.place(work, arguments)?;
     queue_region(work, arguments)?;
     cache.give_back(work);
     Ok(())

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use super::gate;
 use super::images::LoadedImages;
 use super::memory::Allocations;
 use super::pool::Pool;
@@ -16,6 +17,7 @@ use crate::address::HostRange;
 use crate::backend::{self, Backend, Description, Handle};
 use crate::config::settings;
 use crate::error::{Result, unless_device_gone};
+use crate::host::float;
 use crate::ids::{DeviceId, DeviceKind, QueueId};
 use crate::observe::{self, Action, Event};
 use crate::sync::{
@@ -91,7 +93,7 @@ impl Device {
 
     /// Comes before any lock of a GPU, which in a forked child may be held by a thread that is gone.
     #[inline]
-    pub(super) fn refuse_after_fork(&self) -> Result {
+    fn refuse_after_fork(&self) -> Result {
         if self.id.kind == DeviceKind::Cuda {
             backend::cuda::refuse_after_fork()
         } else {
@@ -99,10 +101,21 @@ impl Device {
         }
     }
 
+    /// Lets the current call use the device, which no other thread shuts down meanwhile.
+    #[inline]
+    pub(super) fn admit(&self) -> Result {
+        self.refuse_after_fork()?;
+        // A region on the host may take any time, and holds nothing that a shutdown takes away.
+        if !self.shares_memory() {
+            gate::admit();
+        }
+        Ok(())
+    }
+
     /// Starts the device if need be, and loads the images that the program has brought since.
     #[inline]
     pub(super) fn make_ready(&'static self) -> Result {
-        self.refuse_after_fork()?;
+        self.admit()?;
         if self.is_started() && self.images.are_current() {
             Ok(())
         } else {
@@ -131,7 +144,7 @@ impl Device {
             observe::note_device(self.id, &description.name);
             self.is_started.store(true, Ordering::Release);
         }
-        self.images.catch_up(self)
+        float::with_defaults(|| self.images.catch_up(self))
     }
 
     /// Waits for the device's work, and lets go of all that it holds. It can be started again.
@@ -139,6 +152,10 @@ impl Device {
         if !self.is_started() || self.refuse_after_fork().is_err() {
             return Ok(());
         }
+        gate::alone(|| self.stop())
+    }
+
+    fn stop(&'static self) -> Result {
         let phase = self.lifecycle.lock();
         if !self.is_started() || phase.replace(Phase::ShuttingDown) == Phase::ShuttingDown {
             return Ok(());
@@ -248,6 +265,7 @@ impl Device {
 
     /// The bytes that the device has free. The pool's idle memory is not among them.
     pub fn free_memory(&self) -> Result<usize> {
+        self.admit()?;
         self.backend.free_memory()
     }
 

@@ -26,7 +26,12 @@ pub fn choose(
     defaults: Geometry,
     useful_gangs: Option<u32>,
 ) -> Result<Geometry, (Geometry, u32)> {
-    let vector_length = first_given([compiled.vector_length, asked.vector_length, WARP]);
+    let vector_length = first_given([
+        compiled.vector_length,
+        asked.vector_length,
+        defaults.vector_length,
+        WARP,
+    ]);
     let barriers = if vector_length > WARP {
         MOST_WIDE_WORKERS
     } else {
@@ -114,6 +119,21 @@ mod tests {
             choose(&kernel(2), shape(1, 4, 32), shape(9, 9, 9), OPEN, None),
             Ok(shape(1, 4, 32))
         );
+    }
+
+    #[test]
+    fn the_users_vector_length_serves_only_code_that_works_with_any() {
+        let vector_length = |compiled| {
+            let chosen = choose(
+                &kernel(2),
+                shape(1, 1, compiled),
+                OPEN,
+                shape(0, 0, 128),
+                None,
+            );
+            chosen.unwrap().vector_length
+        };
+        assert_eq!([vector_length(0), vector_length(32)], [128, 32]);
     }
 
     #[test]

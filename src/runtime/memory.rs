@@ -53,7 +53,7 @@ pub(super) fn started_devices() -> Result<impl Iterator<Item = &'static Device>>
         .flat_map(platform::devices);
     Ok(std::iter::once(chosen)
         .chain(others)
-        .filter(|device| device.is_started() && device.refuse_after_fork().is_ok()))
+        .filter(|device| device.admit().is_ok() && device.is_started()))
 }
 
 /// `acc_malloc`: null for no bytes, and when the device has too few.
@@ -105,11 +105,25 @@ pub fn free(start: DeviceAddr) -> Result {
         device.pool.release(block, device.queues.fence_all());
         return unless_device_gone(device.pool.trim(device));
     }
-    unless_device_gone(
-        selection::chosen()?
-            .refuse_after_fork()
-            .and(Err(Error::NotAllocated(start))),
-    )
+    unless_device_gone(free_foreign(start))
+}
+
+/// libgomp hands any address to the driver, and programs free memory from `cudaMalloc` that way.
+fn free_foreign(start: DeviceAddr) -> Result {
+    let device = selection::current()?;
+    let is_ours = started_devices()?.any(|device| device.pool.owns(start));
+    match foreign_allocation(device, start)? {
+        Some(found) if found.start == start.0 && !is_ours => device.backend.free(start),
+        _ => Err(Error::NotAllocated(start)),
+    }
+}
+
+/// The allocation around `address`, if the program made it without us, as by `cudaMalloc`.
+fn foreign_allocation(device: &Device, address: DeviceAddr) -> Result<Option<Range<usize>>> {
+    if device.pool.owns(address) {
+        return Ok(None);
+    }
+    device.backend.device_allocation(address)
 }
 
 /// Fails unless the bytes lie inside one piece of the device's memory.
@@ -127,10 +141,7 @@ pub(super) fn check_bounds(device: &Device, start: DeviceAddr, bytes: usize) -> 
             .mapped_to(start, 1)
             .is_some_and(|(host, copy)| holds(copy.0..copy.0 + host.len()))
     };
-    if is_allocated
-        || is_mapped()
-        || (!device.pool.owns(start) && device.backend.is_device_memory(start, bytes)?)
-    {
+    if is_allocated || is_mapped() || foreign_allocation(device, start)?.is_some_and(holds) {
         return Ok(());
     }
     Err(Error::OutOfBounds { start, bytes })
@@ -240,7 +251,7 @@ pub fn release_unused() -> Result {
     let device = selection::chosen()?;
     unless_device_gone(
         device
-            .refuse_after_fork()
+            .admit()
             .and_then(|()| device.pool.release_unused(device)),
     )
 }

@@ -11,6 +11,7 @@ pub mod compute;
 pub mod data;
 mod device;
 mod emulation;
+pub mod gate;
 mod geometry;
 pub mod host_memory;
 pub mod images;
@@ -25,6 +26,6 @@ mod table;
 pub mod waits;
 mod work;
 
-pub use crate::backend::cuda::{is_exiting_elsewhere, refuse_after_fork_during_start};
+pub use crate::backend::cuda::refuse_after_fork_during_start;
 pub use device::{Device, TextProperty};
 pub use platform::{Survey, survey};

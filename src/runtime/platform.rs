@@ -12,24 +12,25 @@ use crate::observe;
 
 static HOST: LazyLock<Device> = LazyLock::new(|| Device::new(DeviceId::HOST, Cpu::host()));
 
-/// The GPUs or their stand-ins, or a clause that says why there are none.
-static ACCELERATORS: LazyLock<std::result::Result<Vec<Device>, String>> = LazyLock::new(|| {
-    let id = |kind, number| DeviceId { kind, number };
-    Ok(match settings().emulate {
-        Some(count) => (0..count)
-            .map(|number| {
-                Device::new(
-                    id(DeviceKind::Emulated, number),
-                    Cpu::emulated(settings().emulate_memory),
-                )
-            })
-            .collect(),
-        None => (0..)
-            .zip(observe::time_driver_start(cuda::discover)?)
-            .map(|(number, gpu)| Device::new(id(DeviceKind::Cuda, number), gpu))
-            .collect(),
-    })
-});
+/// The GPUs or their stand-ins, or why there are none.
+static ACCELERATORS: LazyLock<std::result::Result<Vec<Device>, cuda::NoGpu>> =
+    LazyLock::new(|| {
+        let id = |kind, number| DeviceId { kind, number };
+        Ok(match settings().emulate {
+            Some(count) => (0..count)
+                .map(|number| {
+                    Device::new(
+                        id(DeviceKind::Emulated, number),
+                        Cpu::emulated(settings().emulate_memory),
+                    )
+                })
+                .collect(),
+            None => (0..)
+                .zip(observe::time_driver_start(cuda::discover)?)
+                .map(|(number, gpu)| Device::new(id(DeviceKind::Cuda, number), gpu))
+                .collect(),
+        })
+    });
 
 /// The devices of a type.
 #[inline]
@@ -46,7 +47,15 @@ pub fn devices(device_type: DeviceType) -> &'static [Device] {
 
 /// A clause that says why there is no GPU, if there is none.
 pub fn why_no_gpu() -> Option<&'static str> {
-    ACCELERATORS.as_ref().err().map(String::as_str)
+    ACCELERATORS.as_ref().err().map(|none| none.reason.as_str())
+}
+
+/// Fails if there is no GPU because the driver is broken, which must not pass for having none.
+pub fn refuse_broken_driver() -> Result {
+    match &*ACCELERATORS {
+        Err(none) if none.is_fault => Err(Error::BrokenDriver(&none.reason)),
+        _ => Ok(()),
+    }
 }
 
 /// The device of a type that has `number`.
@@ -62,10 +71,12 @@ pub fn device(device_type: DeviceType, number: i64) -> Result<&'static Device> {
                 DeviceType::Nvidia => "nvidia",
             };
             if devices.is_empty() {
-                Error::NoDeviceOfType {
-                    name,
-                    reason: why_no_gpu().unwrap_or_default().to_owned(),
-                }
+                refuse_broken_driver()
+                    .err()
+                    .unwrap_or_else(|| Error::NoDeviceOfType {
+                        name,
+                        reason: why_no_gpu().unwrap_or_default().to_owned(),
+                    })
             } else {
                 Error::NoSuchDevice {
                     name,
@@ -84,7 +95,7 @@ pub fn survey() -> Survey {
     let describe = |device: &Device| Ok((device.id, device.description()?.clone()));
     let described: Result<_> = ACCELERATORS
         .as_ref()
-        .map_err(String::clone)?
+        .map_err(|none| none.reason.clone())?
         .iter()
         .map(describe)
         .collect();

@@ -74,18 +74,27 @@ pub fn advice(error: &Error, device: Option<&Device>) -> Vec<String> {
             lines(&["Call acc_unmap_data on that host data first."])
         }
         (Error::ForeignStream, _) => lines(&["Choose the device first, then create the stream."]),
+        (Error::CapturedScalar(_), _) => lines(&[
+            "Keep it on the device with a data construct around the capture and the replays, or make it private.",
+        ]),
         (Error::NotContiguous, _) => {
             lines(&["Pass the whole array, or a section that leaves no gaps."])
         }
-        (Error::TooManyWorkers { .. }, _) => {
-            lines(&["Lower num_workers or vector_length, in the clause or in GOMP_OPENACC_DIM."])
-        }
+        (Error::TooManyWorkers { .. }, _) => lines(&[
+            "Lower num_workers or vector_length. GOMP_OPENACC_DIM sets only the workers that no clause fixes.",
+        ]),
         (Error::LimitRefused { .. }, _) => lines(&[
             "Lower ACC_RS_STACKSIZE or ACC_RS_HEAPSIZE. The heap is fixed once a kernel has used it.",
         ]),
         (Error::DriverGone, _) => {
             lines(&["Its data is lost: copy results back before the program ends."])
         }
+        (Error::DownloadLost(_), _) => lines(&[
+            "Wait for its queue with acc_wait before cudaDeviceReset, or before the program ends.",
+        ]),
+        (Error::BrokenDriver(_), _) => lines(&[
+            "Check the node with nvidia-smi. To run on the CPU all the same, set ACC_DEVICE_TYPE=host.",
+        ]),
         (Error::ContextLost, _) => {
             lines(&["Call acc_shutdown before cudaDeviceReset, or after it to start afresh."])
         }

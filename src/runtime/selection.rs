@@ -85,10 +85,20 @@ pub fn count(device_type: DeviceType) -> u32 {
     platform::devices(device_type).len() as u32
 }
 
+/// `acc_get_num_devices`. A program that is told of no GPU goes on without one, so a broken driver
+/// is an error here too, unless the user has asked for the host.
+pub fn count_for_program(device_type: DeviceType) -> Result<u32> {
+    if device_type == DeviceType::Nvidia && settings().device_type != Some(DeviceType::Host) {
+        platform::refuse_broken_driver()?;
+    }
+    Ok(count(device_type))
+}
+
 /// Rules 4 and 5 for the type.
 pub fn default_type() -> DeviceType {
     ENVIRONMENT.0.unwrap_or_else(|| {
-        if count(DeviceType::Nvidia) > 0 {
+        // A broken driver is reported as soon as its GPU is asked for.
+        if count(DeviceType::Nvidia) > 0 || platform::refuse_broken_driver().is_err() {
             DeviceType::Nvidia
         } else {
             DeviceType::Host

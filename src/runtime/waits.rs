@@ -7,7 +7,7 @@ use super::{Device, selection};
 use crate::backend::Handle;
 use crate::error::{Error, Result, unless_device_gone};
 use crate::ids::QueueId;
-use crate::observe::{self, Action};
+use crate::observe::Action;
 use crate::sync::thread;
 
 /// What a `wait` clause, directive or routine waits for.
@@ -91,13 +91,13 @@ pub fn block(device: &'static Device, awaited: Option<QueueId>) -> Result {
 
 #[inline(always)]
 fn drain(device: &'static Device, awaited: Option<QueueId>) -> Result {
-    device.refuse_after_fork()?;
+    device.admit()?;
     let queues = &device.queues;
     match awaited {
         Some(awaited) => queues
             .unfinished(awaited)
             .map_or(Ok(()), |lane| queues.wait_for(&lane))?,
-        None => queues.wait_for_each(device.backend)?,
+        None => queues.wait_for_all(device.backend)?,
     }
     device.pool.trim(device)
 }
@@ -109,48 +109,46 @@ fn follow(
     waiter: &'static Device,
     queue: QueueId,
 ) -> Result {
-    source.refuse_after_fork()?;
-    let lanes = match awaited {
-        Some(awaited) => source.queues.unfinished(awaited).into_iter().collect(),
-        None => source.queues.all_running()?,
-    };
+    source.admit()?;
+    let mut lanes = source.queues.unfinished_of(awaited);
     if lanes.is_empty() {
         return Ok(());
     }
     let mut work = Work::begin(waiter, queue)?;
+    if awaited.is_none() {
+        // A stream that was lent may be gone, so it is followed along with the whole device. A
+        // graph cannot wait for that, only for streams that are in the same capture.
+        if !work.is_captured() && lanes.iter().any(|found| found.lane.is_borrowed) {
+            match source.backend.mark_all()? {
+                Some(marker) => work.stream().wait_for_marker(marker)?,
+                None => source.queues.wait_for_all(source.backend)?,
+            }
+            lanes.clear();
+        }
+        lanes = source.queues.running(lanes)?;
+    }
     lanes
         .iter()
         .try_for_each(|earlier| work.follow(&earlier.lane))?;
     work.finish().map(drop)
 }
 
-/// Lets a wait succeed if its device is gone, and so has nothing left to wait for.
+/// Lets a wait succeed if its device is gone, unless the program would go on without its results.
 #[cold]
 fn excuse(device: &Device, awaited: Option<QueueId>, cause: Error) -> Result {
     if matches!(cause, Error::DriverGone | Error::ContextLost) {
-        warn_of_lost_downloads(device, awaited, &cause);
+        let lanes = device.queues.unfinished_of(awaited);
+        if lanes.iter().any(|found| found.lane.owes_download()) {
+            lanes.iter().for_each(|found| found.lane.note_done());
+            return Err(Error::DownloadLost(Box::new(cause)));
+        }
     }
     unless_device_gone(Err(cause))
 }
 
-/// No error, since the program may have waited for the copies through CUDA.
-fn warn_of_lost_downloads(device: &Device, awaited: Option<QueueId>, cause: &Error) {
-    let lanes = match awaited {
-        Some(awaited) => device.queues.unfinished(awaited).into_iter().collect(),
-        None => device.queues.all_unfinished(),
-    };
-    if lanes.iter().any(|found| found.lane.owes_download()) {
-        observe::warn(format_args!(
-            "a queued download from {} may not have arrived: {cause}",
-            device.id
-        ));
-        lanes.iter().for_each(|found| found.lane.note_done());
-    }
-}
-
 /// Whether `queue` is done.
 pub fn test(device: &Device, queue: QueueId) -> Result<bool> {
-    device.refuse_after_fork()?;
+    device.admit()?;
     device
         .queues
         .unfinished(queue)
@@ -159,8 +157,8 @@ pub fn test(device: &Device, queue: QueueId) -> Result<bool> {
 
 /// Whether every queue is done.
 pub fn test_all(device: &Device) -> Result<bool> {
-    device.refuse_after_fork()?;
-    Ok(device.queues.all_running()?.is_empty())
+    device.admit()?;
+    device.queues.are_all_done(device.backend)
 }
 
 /// Waits until one of `queues` is done, and gives its index. `QueueId::Sync` entries are passed over.
@@ -187,7 +185,10 @@ pub fn wait_for_any(device: &Device, queues: &[QueueId]) -> Result<Option<usize>
 /// The CUDA stream of `queue`, which then stays the same. A queue has none until it is first used.
 pub fn stream_of(queue: QueueId) -> Result<Option<Handle>> {
     let device = selection::chosen()?;
-    device.refuse_after_fork()?;
+    device.admit()?;
+    if device.queues.may_have_forgotten(queue) {
+        Work::begin(device, queue)?.finish()?;
+    }
     Ok(device.queues.expose(queue))
 }
 

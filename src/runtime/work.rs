@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::Device;
-use super::clause::Data;
+use super::clause::{Data, SCALAR_SIZE};
 use super::queues::{Fence, Lane, LaneId, Sighting};
 use super::table::{Backing, Storage, Table, ThreadTag, Users};
 use crate::address::{DeviceAddr, HostRange};
 use crate::backend::{After, Progress, Stream};
 use crate::config::settings;
 use crate::error::Result;
+use crate::host::stack;
 use crate::ids::QueueId;
 use crate::observe::{self, Action, Transfer};
 
@@ -26,6 +27,8 @@ pub struct Work {
     is_published: bool,
     /// What a download would follow now.
     after: After,
+    /// Takes the work in the place of the lane's stream, while the program captures that in a graph.
+    recorder: Option<Box<dyn Stream>>,
 }
 
 enum Place {
@@ -41,6 +44,8 @@ pub struct Finished {
     queue: QueueId,
     /// The fence behind queued work.
     pub fence: Option<Fence>,
+    /// Whether it went into a graph, which may be replayed at any time.
+    pub is_captured: bool,
 }
 
 impl Work {
@@ -50,14 +55,33 @@ impl Work {
             QueueId::Sync => Place::Synchronous(None),
             _ => Place::Queued(device.queues.begin(device.backend, queue)?),
         };
+        let recorder = match &place {
+            Place::Synchronous(_) => None,
+            Place::Queued(on) => on.lane.stream.recorder()?,
+        };
         Ok(Self {
             device,
             queue,
             place,
+            recorder,
             is_pending: false,
             is_published: false,
             after: After::Anything,
         })
+    }
+
+    /// Whether the work goes into a graph of the program's, to be done at each replay.
+    pub fn is_captured(&self) -> bool {
+        self.recorder.is_some()
+    }
+
+    /// The stream that takes the work.
+    pub fn stream(&mut self) -> &dyn Stream {
+        if self.is_captured() {
+            self.lane();
+            return self.recorder.as_deref().expect("the work is captured");
+        }
+        &*self.lane().stream
     }
 
     /// The lane, unless the work is synchronous.
@@ -90,7 +114,7 @@ impl Work {
         if let Action::Launch(_) = action {
             self.after = After::ItsRegion;
         }
-        let stream = &*self.lane().stream;
+        let stream = self.stream();
         device.span(queue, action, || {
             let value = work(stream)?;
             // The checker reads the host's data as each copy ends.
@@ -104,9 +128,15 @@ impl Work {
     /// Whether data may be read during the call. Pinned memory is read in its queue's order, since
     /// an earlier copy there may yet fill it.
     pub fn can_read_now(&self, data: Data) -> Result<bool> {
-        Ok(self.queue == QueueId::Sync
-            || data.is_descriptor
-            || !self.device.backend.is_pinned(data.host)?)
+        if self.queue == QueueId::Sync || data.is_descriptor {
+            return Ok(true);
+        }
+        // A graph keeps a region's arguments as they are now, and reads other data at each replay.
+        let is_argument = || data.host.len() <= SCALAR_SIZE || stack::holds(data.host);
+        if self.is_captured() && !is_argument() {
+            return Ok(false);
+        }
+        Ok(!self.device.backend.is_pinned(data.host)?)
     }
 
     /// Copies the program's data to the device.
@@ -134,6 +164,7 @@ impl Work {
             stream.download(to, from, after)
         })? {
             Progress::Drained => self.note_drained(),
+            Progress::Queued if self.is_captured() => {}
             Progress::Queued => self.lane().owe_download(),
         }
         Ok(())
@@ -165,8 +196,8 @@ impl Work {
         if std::ptr::eq(&**self.lane(), earlier) {
             return Ok(());
         }
-        earlier.stream.mark()?;
-        self.lane().stream.wait_for_marker(earlier.stream.marker())
+        let marker = earlier.stream.mark()?;
+        self.lane().stream.wait_for_marker(marker)
     }
 
     /// Puts what follows behind `fence`, without touching a stream that the program may have destroyed.
@@ -206,7 +237,7 @@ impl Work {
 
     /// Waits for the work so far.
     pub fn wait(&mut self) -> Result {
-        if self.is_pending {
+        if self.is_pending && !self.is_captured() {
             let (device, wait) = (self.device, Action::Wait(Some(self.queue)));
             device.span(QueueId::Sync, wait, || self.lane().stream.wait())?;
             self.note_drained();
@@ -227,6 +258,7 @@ impl Work {
             device: self.device,
             queue: self.queue,
             fence,
+            is_captured: self.is_captured(),
         })
     }
 }
@@ -240,7 +272,12 @@ impl Finished {
             device,
             queue,
             fence,
+            is_captured,
         } = self;
+        // Nothing tells when a graph is destroyed, so its memory stays its own until the device stops.
+        if is_captured {
+            return;
+        }
         let fence = match fence {
             Some(Fence {
                 lane: Some(lane), ..

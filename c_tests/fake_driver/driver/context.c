@@ -3,6 +3,7 @@
 
 #include "allocation.h"
 #include "call.h"
+#include "capture.h"
 #include "device.h"
 #include "handle.h"
 #include "heap.h"
@@ -23,6 +24,7 @@ static struct context *create(int device, bool is_primary)
     context->device = device;
     context->is_primary = is_primary;
     context->default_stream.context = context;
+    context->follower = (struct stream){.context = context, .flags = CU_STREAM_NON_BLOCKING};
     context->next = contexts;
     return contexts = context;
 }
@@ -231,6 +233,7 @@ CUresult cuCtxGetId(CUcontext handle, unsigned long long *id)
 CUresult cuCtxSynchronize(void)
 {
     ENTER(NEEDS_CONTEXT);
+    TRY(capture_check_thread());
     schedule_finish_context(context_current());
     return leave(context_current()->fault);
 }

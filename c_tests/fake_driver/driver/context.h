@@ -18,6 +18,7 @@ struct context {
     bool has_launched;
     uint64_t peers;               /* a bit for each device whose memory its kernels may use */
     struct stream default_stream; /* also the head of the list of its streams */
+    struct stream follower;       /* in no list: it waits for all streams, for cuCtxRecordEvent */
     struct context *next;
 };
 

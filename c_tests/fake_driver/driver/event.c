@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "call.h"
+#include "capture.h"
 #include "context.h"
 #include "handle.h"
 #include "heap.h"
@@ -14,6 +15,7 @@ struct event {
     unsigned flags;
     uint64_t recordings;
     struct mark mark; /* with no stream until it is first recorded */
+    struct graph *capture; /* in which it was last recorded, or null */
     int64_t nanoseconds;
 };
 
@@ -84,9 +86,38 @@ CUresult cuEventRecord(CUevent handle, CUstream stream_handle)
     TRY(stream_resolve(stream_handle, &stream));
     if (event->context != stream->context)
         return leave(violation(CUDA_ERROR_INVALID_HANDLE, "the event is of another context"));
+    event->capture = stream->capture;
+    if (event->capture)
+        return leave(CUDA_SUCCESS);
     struct recording recording = {handle, ++event->recordings};
     event->mark = schedule_submit(stream, stamp, &recording, sizeof recording);
     return leave(CUDA_SUCCESS);
+}
+
+CUresult cuCtxRecordEvent(CUcontext context_handle, CUevent handle)
+{
+    ENTER(NEEDS_INIT);
+    struct context *context;
+    struct event *event;
+    TRY(context_resolve(context_handle, &context));
+    TRY(resolve(handle, &event));
+    REQUIRE(event->context == context);
+    for (struct stream *stream = &context->default_stream; stream; stream = stream->next) {
+        TRY(capture_check_stream(stream));
+        struct mark end = {stream, stream->submitted};
+        if (!schedule_is_reached(end))
+            schedule_wait(&context->follower, end);
+    }
+    event->mark = schedule_end_of(&context->follower);
+    return leave(CUDA_SUCCESS);
+}
+
+/* The host cannot wait for a point in a graph. */
+static CUresult check_real(const struct event *event)
+{
+    if (event->capture)
+        return violation(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "the event was captured");
+    return capture_check_thread();
 }
 
 CUresult cuEventQuery(CUevent handle)
@@ -94,6 +125,7 @@ CUresult cuEventQuery(CUevent handle)
     ENTER(NEEDS_INIT);
     struct event *event;
     TRY(resolve(handle, &event));
+    TRY(check_real(event));
     const struct context *context = event->context;
     bool is_done = schedule_poll(event->mark);
     TRY(context->fault);
@@ -105,6 +137,7 @@ CUresult cuEventSynchronize(CUevent handle)
     ENTER(NEEDS_INIT);
     struct event *event;
     TRY(resolve(handle, &event));
+    TRY(check_real(event));
     const struct context *context = event->context;
     schedule_reach(event->mark);
     return leave(context->fault);
@@ -118,7 +151,13 @@ CUresult cuStreamWaitEvent(CUstream stream_handle, CUevent handle, unsigned flag
     struct stream *stream;
     TRY(resolve(handle, &event));
     TRY(stream_resolve(stream_handle, &stream));
-    schedule_wait(stream, event->mark);
+    if (!event->capture) {
+        REQUIRE(!stream->capture || !event->mark.stream);
+        schedule_wait(stream, event->mark);
+    } else {
+        REQUIRE(event->capture->is_open && stream->handle);
+        stream->capture = event->capture;
+    }
     return leave(CUDA_SUCCESS);
 }
 

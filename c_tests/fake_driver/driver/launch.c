@@ -71,9 +71,11 @@ static void execute_launch(const struct launch *launch)
 static void run_launch(void *payload, CUresult fault)
 {
     const struct launch *launch = payload;
+    bool is_last_run = !schedule_is_replay();
     if (fault == CUDA_SUCCESS)
         execute_launch(launch);
-    free(launch->values);
+    if (is_last_run)
+        free(launch->values);
 }
 
 /* The kernel's context must be current, and must own the stream. */

@@ -3,6 +3,7 @@
 
 #include "allocation.h"
 #include "call.h"
+#include "capture.h"
 #include "context.h"
 #include "records.h"
 #include "settings.h"
@@ -12,6 +13,7 @@ static CUresult allocate(enum fake_memory memory, void *address, size_t bytes)
 {
     if (!address || bytes == 0)
         return violation(CUDA_ERROR_INVALID_VALUE, "needs a place for the address, and a size");
+    PROPAGATE(capture_check_thread());
     struct allocation *allocation;
     PROPAGATE(allocation_create(memory, bytes, &allocation));
     memcpy(address, &allocation->start, sizeof allocation->start);
@@ -28,6 +30,7 @@ static struct allocation *starting_at(const void *address, enum fake_memory memo
 /* Freeing waits for the work of the memory's context, as the real driver does in practice. */
 static CUresult release(const void *address, enum fake_memory memory, CUresult if_unknown)
 {
+    PROPAGATE(capture_check_thread());
     struct allocation *allocation = starting_at(address, memory);
     if (allocation) {
         struct context *owner = allocation->context;

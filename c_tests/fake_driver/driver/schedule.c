@@ -17,12 +17,19 @@ struct operation {
     struct operation *next;
     struct mark after;
     operation_body *body;
+    bool is_replay;
     alignas(max_align_t) char payload[PAYLOAD_BYTES];
 };
 
 static struct operation *spare_operations;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static uint64_t operations_queued, operations_run;
+static _Thread_local bool is_replay;
+
+bool schedule_is_replay(void)
+{
+    return is_replay;
+}
 
 uint64_t schedule_operations_run(void)
 {
@@ -43,6 +50,7 @@ static void run_first(struct stream *stream)
 {
     struct operation *operation = stream->first;
     stream->is_running = true;
+    is_replay = operation->is_replay;
     if (operation->body)
         operation->body(operation->payload, stream->context->fault);
     stream->is_running = false;
@@ -78,6 +86,7 @@ static struct operation *append(struct stream *stream, struct mark after, operat
     operation->next = NULL;
     operation->after = after;
     operation->body = body;
+    operation->is_replay = false;
 
     *(stream->first ? &stream->last->next : &stream->first) = operation;
     stream->last = operation;
@@ -126,11 +135,31 @@ struct mark schedule_submit(struct stream *stream, operation_body *body, const v
                             size_t payload_bytes)
 {
     assert(payload_bytes <= PAYLOAD_BYTES);
+    struct graph *graph = stream->capture;
+    if (graph) {
+        struct operation *operation = heap_zeroed(sizeof *operation);
+        operation->body = body;
+        memcpy(operation->payload, payload, payload_bytes);
+        *(graph->first ? &graph->last->next : &graph->first) = operation;
+        graph->last = operation;
+        return (struct mark){0};
+    }
     order_with_default_stream(stream);
     memcpy(append(stream, (struct mark){0}, body)->payload, payload, payload_bytes);
     struct mark done = last_of(stream);
     limit_backlog(stream);
     return done;
+}
+
+void schedule_launch(struct stream *stream, const struct graph *graph)
+{
+    order_with_default_stream(stream);
+    for (const struct operation *node = graph->first; node; node = node->next) {
+        struct operation *operation = append(stream, (struct mark){0}, node->body);
+        memcpy(operation->payload, node->payload, PAYLOAD_BYTES);
+        operation->is_replay = true;
+    }
+    limit_backlog(stream);
 }
 
 void schedule_wait(struct stream *stream, struct mark mark)

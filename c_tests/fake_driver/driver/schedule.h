@@ -5,6 +5,7 @@
 #include "fake_driver.h"
 
 struct context;
+struct graph;
 struct operation;
 
 /* Never freed, and its counts never go back, so a mark stays good after the stream is destroyed. */
@@ -18,6 +19,7 @@ struct stream {
     uint64_t awaited_by_default; /* how much of its work the default stream follows */
     unsigned polls;
     bool is_running;
+    struct graph *capture; /* which takes its work in the place of the device, or null */
     struct stream *next;
 };
 
@@ -33,8 +35,17 @@ typedef void operation_body(void *payload, CUresult fault);
 
 enum { PAYLOAD_BYTES = 112 };
 
+/* The operations of a capture, in an order that respects its dependencies. Never freed. */
+struct graph {
+    struct operation *first, *last;
+    bool is_open;
+};
+
 struct mark schedule_submit(struct stream *stream, operation_body *body, const void *payload,
                             size_t payload_bytes);
+void schedule_launch(struct stream *stream, const struct graph *graph);
+/* Whether the operation that is starting to run belongs to a graph, and so must keep its payload. */
+bool schedule_is_replay(void);
 void schedule_wait(struct stream *stream, struct mark mark);
 
 /* The point that synchronising the stream must reach. */

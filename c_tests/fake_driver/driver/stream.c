@@ -2,6 +2,7 @@
 #include "stream.h"
 
 #include "call.h"
+#include "capture.h"
 #include "context.h"
 #include "handle.h"
 #include "heap.h"
@@ -71,6 +72,7 @@ CUresult cuStreamSynchronize(CUstream handle)
     ENTER(NEEDS_INIT);
     struct stream *stream;
     TRY(stream_resolve(handle, &stream));
+    TRY(capture_check_stream(stream));
     schedule_reach(schedule_end_of(stream));
     return leave(stream->context->fault);
 }
@@ -80,6 +82,7 @@ CUresult cuStreamQuery(CUstream handle)
     ENTER(NEEDS_INIT);
     struct stream *stream;
     TRY(stream_resolve(handle, &stream));
+    TRY(capture_check_stream(stream));
     bool is_done = schedule_poll(schedule_end_of(stream));
     TRY(stream->context->fault);
     return leave(is_done ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY);

@@ -37,6 +37,7 @@ extern "C" {
     X(CUDA_ERROR_LAUNCH_FAILED, 719, "unspecified launch failure")                   \
     X(CUDA_ERROR_NOT_PERMITTED, 800, "operation not permitted")                      \
     X(CUDA_ERROR_NOT_SUPPORTED, 801, "operation not supported")                      \
+    X(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900, "not permitted when capturing")    \
     X(CUDA_ERROR_UNKNOWN, 999, "unknown error")
 
 #define CUDA_ERROR_ENUMERATOR(name, code, text) name = code,
@@ -49,6 +50,8 @@ typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphExec_st *CUgraphExec;
 typedef struct CUlinkState_st *CUlinkState;
 typedef struct {
     char reserved[64];
@@ -60,6 +63,7 @@ typedef void (*CUstreamCallback)(CUstream stream, CUresult status, void *data);
 
 enum { CU_STREAM_DEFAULT = 0, CU_STREAM_NON_BLOCKING = 1 };
 enum { CU_EVENT_DISABLE_TIMING = 2 };
+enum { CU_STREAM_CAPTURE_MODE_GLOBAL = 0, CU_STREAM_CAPTURE_MODE_RELAXED = 2 };
 enum { CU_MEM_ATTACH_GLOBAL = 1 };
 enum { CU_MEMORYTYPE_HOST = 1, CU_MEMORYTYPE_DEVICE = 2 };
 enum { CU_LIMIT_STACK_SIZE = 0, CU_LIMIT_PRINTF_FIFO_SIZE = 1, CU_LIMIT_MALLOC_HEAP_SIZE = 2 };
@@ -112,6 +116,7 @@ CUresult cuCtxPopCurrent_v2(CUcontext *context);
 CUresult cuCtxGetDevice(CUdevice *device);
 CUresult cuCtxGetId(CUcontext context, unsigned long long *id);
 CUresult cuCtxSynchronize(void);
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
 CUresult cuCtxSetLimit(int limit, size_t value);
 CUresult cuCtxGetLimit(size_t *value, int limit);
 CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags);
@@ -156,6 +161,13 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext *context);
 CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback callback, void *data,
                              unsigned flags);
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data);
+
+CUresult cuStreamBeginCapture_v2(CUstream stream, int mode);
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph);
+CUresult cuStreamIsCapturing(CUstream stream, int *status);
+CUresult cuThreadExchangeStreamCaptureMode(int *mode);
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *runnable, CUgraph graph, unsigned long long flags);
+CUresult cuGraphLaunch(CUgraphExec runnable, CUstream stream);
 
 CUresult cuEventCreate(CUevent *event, unsigned flags);
 CUresult cuEventRecord(CUevent event, CUstream stream);

@@ -4,27 +4,7 @@ use std::ffi::{CStr, c_int, c_uint, c_void};
 use std::mem;
 
 use crate::address::HostAddr;
-
-/// libgomp's function of this name, wherever libgomp is in the process.
-fn in_libgomp(name: &CStr) -> Option<*mut c_void> {
-    // SAFETY: only looks names up, loads nothing, and clears the error that a miss leaves behind.
-    let found = unsafe {
-        let mut found = libc::dlsym(libc::RTLD_NEXT, name.as_ptr());
-        if found.is_null() {
-            let library = libc::dlopen(
-                c"libgomp.so.1".as_ptr(),
-                libc::RTLD_LAZY | libc::RTLD_NOLOAD,
-            );
-            if !library.is_null() {
-                found = libc::dlsym(library, name.as_ptr());
-                libc::dlclose(library);
-            }
-            libc::dlerror();
-        }
-        found
-    };
-    (!found.is_null()).then_some(found)
-}
+use crate::host::symbols::in_libgomp;
 
 /// Passes a call on to libgomp, unless that is too old for the image and would end the process.
 /// PyTorch, for one, brings an old libgomp of its own.
@@ -38,7 +18,7 @@ pub fn tell_libgomp(name: &CStr, version: c_uint, table: HostAddr, target: c_int
         // SAFETY: libgomp's function has the signature of ours.
         unsafe {
             mem::transmute::<*mut c_void, extern "C" fn(c_uint, HostAddr, c_int, HostAddr)>(
-                function,
+                function.as_ptr(),
             )(version, table, target, data)
         }
     }

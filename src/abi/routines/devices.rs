@@ -113,7 +113,7 @@ fn if_it_exists<T>(found: Result<T>) -> Result<Option<T>> {
 
 pub fn count(dev_type: Unchecked<acc_device_t>) -> Result<c_int> {
     let device_type = if_it_exists(dev_type.device_type())?.flatten();
-    Ok(device_type.map_or(0, selection::count) as c_int)
+    Ok(device_type.map_or(Ok(0), selection::count_for_program)? as c_int)
 }
 
 pub fn set_type(dev_type: Unchecked<acc_device_t>) -> Result {

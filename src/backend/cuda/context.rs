@@ -1,7 +1,6 @@
 //! A GPU's CUDA context, and the calling thread's: whose they are, and leaving them as found.
 
 use std::cell::Cell;
-use std::hint::cold_path;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
 
@@ -68,6 +67,16 @@ pub fn programs_device(driver: &Driver) -> Result<Option<CUdevice>> {
     Ok(Some(device))
 }
 
+/// Whether the thread's context is a green one, which has some of a GPU's multiprocessors.
+fn is_green(driver: &Driver) -> Result<bool> {
+    let mut green = ptr::null_mut();
+    if let Some(of_stream) = driver.cuStreamGetGreenCtx {
+        // SAFETY: the default stream is the current context's, and `green` is a place for the result.
+        unsafe { of_stream(ptr::null_mut(), &mut green) }.check(driver, "cuStreamGetGreenCtx")?;
+    }
+    Ok(!green.is_null())
+}
+
 impl Context {
     /// A stopped context for `device`.
     pub fn new(driver: &'static Driver, device: CUdevice) -> Self {
@@ -102,7 +111,8 @@ impl Context {
             Err(Error::ContextLost) => None,
             found => found?,
         };
-        if device != Some(self.device) {
+        // A green context is a share of the primary one, and usually does not last.
+        if device != Some(self.device) || is_green(self.driver)? {
             return Ok(None);
         }
         let context = current(self.driver)?;
@@ -192,29 +202,23 @@ impl Context {
     #[inline(always)]
     pub fn enter(&self) -> Result<Entered> {
         let (found, handle) = (current(self.driver)?, self.handle());
-        if found != handle || handle.is_null() {
-            return self.push(handle);
-        }
         // The driver answers sooner for the current context than for a handle.
-        self.confirm_identity(CURRENT)?;
-        Ok(Entered { pushed_on: None })
+        if found == handle && !handle.is_null() && self.is_named_by(CURRENT)? {
+            return Ok(Entered { pushed_on: None });
+        }
+        self.push(handle)
     }
 
     #[inline(always)]
-    fn confirm_identity(&self, handle: CUcontext) -> Result {
-        if self.id_of(handle)? != self.id.load(Ordering::Relaxed) {
-            cold_path();
-            return Err(Error::ContextLost);
-        }
-        Ok(())
+    fn is_named_by(&self, handle: CUcontext) -> Result<bool> {
+        Ok(self.id_of(handle)? == self.id.load(Ordering::Relaxed))
     }
 
     #[cold]
     fn push(&self, handle: CUcontext) -> Result<Entered> {
-        if handle.is_null() {
+        if handle.is_null() || !self.is_named_by(handle)? {
             return Err(Error::ContextLost);
         }
-        self.confirm_identity(handle)?;
         // SAFETY: the handle is the driver's, and alive as far as the driver can tell us.
         unsafe { call!(self.driver, cuCtxPushCurrent_v2(handle)) }?;
         Ok(Entered {

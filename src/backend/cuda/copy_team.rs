@@ -1,14 +1,14 @@
 //! Threads that share a large copy between pageable and pinned memory, since one core cannot fill the bus.
 
-use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{hint, mem, ptr, thread};
 
 use parking_lot::{Condvar, Mutex};
 
 use crate::address::HostAddr;
+use crate::host::cores::Cores;
 
 /// What a thread takes of a copy at a time.
 const GRAIN: usize = 64 << 10;
@@ -21,6 +21,8 @@ const ASLEEP_FOR: Duration = Duration::from_secs(2);
 
 /// The GPUs that are started, among which the cores are divided.
 pub static STARTED_GPUS: AtomicUsize = AtomicUsize::new(0);
+
+static CORES: LazyLock<Cores> = LazyLock::new(Cores::of_the_process);
 
 /// How the target of a copy is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,9 +59,7 @@ struct Job {
 
 /// The threads, the caller included, that one GPU's copies may use.
 pub fn threads() -> usize {
-    static CORES: OnceLock<usize> = OnceLock::new();
-    let cores = *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get));
-    (cores / STARTED_GPUS.load(Ordering::Relaxed).max(1)).clamp(1, MOST_THREADS)
+    (CORES.count / STARTED_GPUS.load(Ordering::Relaxed).max(1)).clamp(1, MOST_THREADS)
 }
 
 impl CopyTeam {
@@ -101,6 +101,7 @@ impl CopyTeam {
     }
 
     fn help(&self) {
+        CORES.host_this_thread();
         let mut seen = 0;
         while let Some(job) = self.next_job(&mut seen) {
             job.share();

@@ -12,7 +12,7 @@ use cudarc::driver::sys::{
     CUfunction_attribute, CUjit_option, CUjitInputType, CUlimit, CUlinkState, CUmodule,
     CUpointer_attribute, CUresult, CUstream,
 };
-use libloading::Library;
+use libloading::os::unix::Library;
 
 use crate::error::{Error, Result};
 
@@ -33,28 +33,25 @@ macro_rules! call {
 pub(super) use call;
 
 macro_rules! functions {
-    ($($name:ident($($argument:ty),*);)*) => {
+    (
+        $($name:ident($($argument:ty),*);)*
+        => $($(#[$since:meta])* $newer:ident($($newer_argument:ty),*);)*
+    ) => {
         /// The driver, loaded and initialised.
         #[allow(non_snake_case)]
         pub struct Driver {
             $(pub $name: unsafe extern "C" fn($($argument),*) -> Status,)*
-            /// Since CUDA 12.0.
-            pub cuCtxGetId: Option<unsafe extern "C" fn(CUcontext, *mut u64) -> Status>,
-            /// Since CUDA 11.7.
-            pub cuStreamWriteValue64_v2: Option<WriteValue>,
+            $($(#[$since])* pub $newer: Option<unsafe extern "C" fn($($newer_argument),*) -> Status>,)*
             _library: Library,
         }
 
         impl Driver {
-            fn open() -> std::result::Result<Self, libloading::Error> {
-                // SAFETY: this is the driver's SONAME, and the signatures are those of `cuda.h`.
+            fn look_up(library: Library) -> std::result::Result<Self, libloading::Error> {
+                // SAFETY: the signatures are those of `cuda.h`.
                 unsafe {
-                    let library = Library::new("libcuda.so.1")?;
                     Ok(Self {
                         $($name: *library.get(stringify!($name))?,)*
-                        cuCtxGetId: library.get("cuCtxGetId").ok().map(|found| *found),
-                        cuStreamWriteValue64_v2:
-                            library.get("cuStreamWriteValue64_v2").ok().map(|found| *found),
+                        $($newer: library.get(stringify!($newer)).ok().map(|found| *found),)*
                         _library: library,
                     })
                 }
@@ -62,8 +59,6 @@ macro_rules! functions {
         }
     };
 }
-
-type WriteValue = unsafe extern "C" fn(CUstream, CUdeviceptr, u64, c_uint) -> Status;
 
 functions! {
     cuInit(c_uint);
@@ -137,17 +132,60 @@ functions! {
         CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint,
         CUstream, *mut *mut c_void, *mut *mut c_void
     );
+    =>
+    /// Since CUDA 10.0.
+    cuStreamIsCapturing(CUstream, *mut c_uint);
+    /// Since CUDA 10.1.
+    cuThreadExchangeStreamCaptureMode(*mut c_uint);
+    /// Since CUDA 11.7.
+    cuStreamWriteValue64_v2(CUstream, CUdeviceptr, u64, c_uint);
+    /// Since CUDA 12.0.
+    cuCtxGetId(CUcontext, *mut u64);
+    /// Since CUDA 12.4.
+    cuStreamGetGreenCtx(CUstream, *mut *mut c_void);
+    /// Since CUDA 12.5.
+    cuCtxRecordEvent(CUcontext, CUevent);
 }
 
-static DRIVER: OnceLock<std::result::Result<Driver, String>> = OnceLock::new();
+const FILE_NAME: &str = "libcuda.so.1";
+
+/// Why no GPU can be used.
+#[derive(Clone, Debug)]
+pub struct NoGpu {
+    /// A clause that says so.
+    pub reason: String,
+    /// Whether the machine seems meant to have one: its driver is there, and fails.
+    pub is_fault: bool,
+}
+
+impl NoGpu {
+    /// The driver works, and has none.
+    pub(super) fn none_found() -> Self {
+        Self {
+            reason: "the CUDA driver found no GPU".to_owned(),
+            is_fault: false,
+        }
+    }
+}
+
+impl From<Error> for NoGpu {
+    fn from(error: Error) -> Self {
+        Self {
+            reason: error.to_string(),
+            is_fault: true,
+        }
+    }
+}
+
+static DRIVER: OnceLock<std::result::Result<Driver, NoGpu>> = OnceLock::new();
 
 impl Driver {
-    /// Loads the driver at the first call. The error is a clause that says why there is none.
-    pub fn load() -> std::result::Result<&'static Self, &'static str> {
+    /// Loads the driver at the first call.
+    pub fn load() -> std::result::Result<&'static Self, NoGpu> {
         DRIVER
             .get_or_init(Self::initialise)
             .as_ref()
-            .map_err(String::as_str)
+            .map_err(NoGpu::clone)
     }
 
     /// The driver, if `load` has found one.
@@ -156,21 +194,32 @@ impl Driver {
         DRIVER.get()?.as_ref().ok()
     }
 
-    fn initialise() -> std::result::Result<Self, String> {
-        let driver = Self::open().map_err(|error| {
-            let cause = std::error::Error::source(&error).unwrap_or(&error);
-            format!("the CUDA driver could not be loaded ({cause})")
+    fn initialise() -> std::result::Result<Self, NoGpu> {
+        // The driver stays loaded even if it fails, since its exit handlers are kept for later.
+        // SAFETY: loading the driver runs only its own constructors.
+        let library =
+            unsafe { Library::open(Some(FILE_NAME), libc::RTLD_LAZY | libc::RTLD_NODELETE) };
+        let driver = library.and_then(Self::look_up).map_err(|error| {
+            let cause = std::error::Error::source(&error)
+                .unwrap_or(&error)
+                .to_string();
+            NoGpu {
+                // The loader names a file that it has found by its path, or names what that needs.
+                is_fault: !cause.starts_with(FILE_NAME),
+                reason: format!("the CUDA driver could not be loaded ({cause})"),
+            }
         })?;
         // SAFETY: takes no pointer.
         let status = unsafe { (driver.cuInit)(0) };
-
         if status.is(CUresult::CUDA_ERROR_NO_DEVICE) {
-            return Err("the CUDA driver found no GPU".to_owned());
+            return Err(NoGpu::none_found());
         }
-        match status.check(&driver, "cuInit") {
-            Ok(()) => Ok(driver),
-            Err(error) => Err(error.to_string()),
-        }
+        status.check(&driver, "cuInit").map_err(|error| NoGpu {
+            // The toolkit's stub stands in for the driver on machines that only build.
+            is_fault: !status.is(CUresult::CUDA_ERROR_STUB_LIBRARY),
+            ..error.into()
+        })?;
+        Ok(driver)
     }
 
     /// The driver's name and sentence for a result.

@@ -3,6 +3,7 @@
 use std::ptr;
 
 use cudarc::driver::sys::{CUevent, CUevent_flags, CUstream};
+use parking_lot::Mutex;
 
 use super::driver::{Driver, call};
 use crate::backend::Handle;
@@ -75,5 +76,23 @@ impl Event {
     pub fn destroy(self, driver: &Driver) -> Result {
         // SAFETY: the handle is the driver's, and its one owner calls this once.
         unsafe { call!(driver, cuEventDestroy_v2(self.raw())) }
+    }
+}
+
+/// An event that few programs need, and that is made at its first use.
+#[derive(Default)]
+pub struct LazyEvent(Mutex<Option<Event>>);
+
+impl LazyEvent {
+    /// The event.
+    pub fn get(&self, driver: &Driver) -> Result<Event> {
+        let mut made = self.0.lock();
+        made.map_or_else(|| Event::create(driver).map(|new| *made.insert(new)), Ok)
+    }
+
+    /// Destroys the event, or only forgets it if the context is gone.
+    pub fn clear(&self, driver: Option<&Driver>) -> Result {
+        let made = self.0.lock().take().zip(driver);
+        made.map_or(Ok(()), |(event, driver)| event.destroy(driver))
     }
 }

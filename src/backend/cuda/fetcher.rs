@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::driver::Driver;
 use super::module;
-use crate::address::{DeviceAddr, HostAddr};
+use crate::address::{DeviceAddr, HostRange};
 use crate::backend::Handle;
 use crate::error::Result;
 
@@ -51,9 +51,10 @@ impl Fetcher {
         &self,
         driver: &Driver,
         stream: CUstream,
-        (mut to, mut from): (HostAddr, DeviceAddr),
-        len: usize,
+        to: HostRange,
+        mut from: DeviceAddr,
     ) -> Result<bool> {
+        let (len, mut to) = (to.len(), to.start());
         let words = len / WORD;
         let is_whole_words = (from.0 | len).is_multiple_of(WORD);
         if !is_whole_words || !(1..=MOST_WORDS).contains(&words) {

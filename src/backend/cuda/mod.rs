@@ -1,32 +1,36 @@
 //! NVIDIA GPUs, through the CUDA driver.
 
+mod capture;
 mod context;
 mod copy_team;
 mod driver;
 mod event;
 mod fetcher;
 mod module;
+mod parts;
 mod pinned;
 mod process;
-mod stack;
 mod stopwatch;
 mod stream;
 mod transfer;
 
-use std::ffi::{CStr, c_int, c_uint};
-use std::sync::atomic::Ordering;
+use std::ffi::{CStr, c_int};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use cudarc::driver::sys::{
-    CU_MEMHOSTREGISTER_PORTABLE, CUcontext, CUdevice, CUdevice_attribute, CUlimit,
-    CUpointer_attribute, CUresult,
+    CU_MEMHOSTREGISTER_PORTABLE, CUcontext, CUdevice, CUdevice_attribute, CUlimit, CUresult,
 };
 use parking_lot::Mutex;
 
 use self::context::Context;
 use self::copy_team::STARTED_GPUS;
+pub use self::driver::NoGpu;
 use self::driver::{Driver, call};
+use self::event::{Event, LazyEvent};
 use self::module::CudaModule;
-pub use self::process::{is_exiting_elsewhere, refuse_after_fork, refuse_after_fork_during_start};
+pub use self::process::{refuse_after_fork, refuse_after_fork_during_start};
 use self::stopwatch::Stopwatch;
 use self::stream::CudaStream;
 use self::transfer::Staging;
@@ -45,26 +49,29 @@ pub struct Gpu {
     stopwatch: Stopwatch,
     /// The contexts that a direct path was sought to, with their numbers: a restart keeps the handle.
     peers: Mutex<Vec<(Handle, u64)>>,
+    /// Recorded behind the work of all streams at once.
+    marker: LazyEvent,
+    /// The program has the handle of some queue's stream, and may capture it or queue copies there.
+    shares_streams: AtomicBool,
+    /// A download has been queued that reaches pinned memory only later.
+    has_queued_downloads: AtomicBool,
+    /// The sources of the uploads that graphs repeat.
+    captured_bytes: Mutex<Vec<Box<[u8]>>>,
 }
 
-/// Loads the driver and lists its GPUs, creating no context. The error says why there is none.
-pub fn discover() -> std::result::Result<Vec<Gpu>, String> {
-    process::watch(|| list_gpus(Driver::load()?))
-}
-
-fn list_gpus(driver: &'static Driver) -> std::result::Result<Vec<Gpu>, String> {
-    let list = || {
-        let mut count = 0;
+/// Loads the driver and lists its GPUs, creating no context.
+pub fn discover() -> std::result::Result<Vec<Gpu>, NoGpu> {
+    process::watch(|| {
+        let (driver, mut count) = (Driver::load()?, 0);
         // SAFETY: the argument is a place for the result.
         unsafe { call!(driver, cuDeviceGetCount(&mut count)) }?;
+        if count == 0 {
+            return Err(NoGpu::none_found());
+        }
         (0..count)
-            .map(|ordinal| Gpu::new(driver, ordinal))
-            .collect::<Result<Vec<_>>>()
-    };
-    match list() {
-        Ok(gpus) if gpus.is_empty() => Err("the CUDA driver found no GPU".to_owned()),
-        listed => listed.map_err(|error| error.to_string()),
-    }
+            .map(|ordinal| Ok(Gpu::new(driver, ordinal)?))
+            .collect()
+    })
 }
 
 /// The number of the GPU whose context the program has made current on this thread.
@@ -73,12 +80,6 @@ pub fn programs_gpu() -> Result<Option<u32>> {
     let device = Driver::loaded().map_or(Ok(None), context::programs_device)?;
     // A `CUdevice` is the device's ordinal.
     Ok(device.map(|device| device as u32))
-}
-
-/// The allocation that the driver knows around an address.
-struct Allocation {
-    start: usize,
-    len: usize,
 }
 
 impl Gpu {
@@ -93,6 +94,10 @@ impl Gpu {
             staging: Staging::new(settings().buffer_size),
             stopwatch: Stopwatch::default(),
             peers: Mutex::default(),
+            marker: LazyEvent::default(),
+            shares_streams: AtomicBool::new(false),
+            has_queued_downloads: AtomicBool::new(false),
+            captured_bytes: Mutex::default(),
         })
     }
 
@@ -115,40 +120,6 @@ impl Gpu {
                 + self
                     .attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
         )
-    }
-
-    /// Asks in the one way that does not fail on pageable memory.
-    fn allocation_at(&self, address: usize) -> Result<Option<Allocation>> {
-        const ASKED: [CUpointer_attribute; 3] = [
-            CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-            CUpointer_attribute::CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-            CUpointer_attribute::CU_POINTER_ATTRIBUTE_RANGE_SIZE,
-        ];
-        let (mut memory_type, mut start, mut len): (c_uint, usize, usize) = (0, 0, 0);
-        let answers = [
-            (&raw mut memory_type).cast(),
-            (&raw mut start).cast(),
-            (&raw mut len).cast(),
-        ];
-        // SAFETY: each answer has a place of its type.
-        unsafe {
-            call!(
-                self.driver,
-                cuPointerGetAttributes(3, ASKED.as_ptr(), answers.as_ptr(), address as u64)
-            )
-        }?;
-        Ok((memory_type != 0).then_some(Allocation { start, len }))
-    }
-
-    /// Whether all of `host` is one piece of pinned or managed memory, which copies use directly.
-    fn is_known_to_driver(&self, host: HostRange) -> Result<bool> {
-        let is_known = self
-            .allocation_at(host.start().0)?
-            .is_some_and(|found| found.reaches(host.end().0));
-        if is_known {
-            stack::note_pinned(host);
-        }
-        Ok(is_known)
     }
 
     /// Opens the direct path to another GPU if there is one. Without it the driver goes through the host.
@@ -209,12 +180,6 @@ impl Gpu {
     }
 }
 
-impl Allocation {
-    fn reaches(&self, end: usize) -> bool {
-        end <= self.start + self.len
-    }
-}
-
 impl Backend for Gpu {
     fn describe(&self) -> Result<Description> {
         refuse_after_fork()?;
@@ -265,7 +230,8 @@ impl Backend for Gpu {
         let entered = self.context.enter();
         let driver = entered.is_ok().then_some(self.driver);
         self.stopwatch.clear(driver);
-        let unpinned = self.staging.clear(driver);
+        self.captured_bytes.lock().clear();
+        let unpinned = self.staging.clear(driver).and(self.marker.clear(driver));
         drop(entered);
         self.context.release().and(unpinned)
     }
@@ -298,16 +264,19 @@ impl Backend for Gpu {
         unsafe { call!(self.driver, cuMemFree_v2(start.0 as u64)) }
     }
 
-    fn is_device_memory(&self, start: DeviceAddr, bytes: usize) -> Result<bool> {
+    fn device_allocation(&self, address: DeviceAddr) -> Result<Option<Range<usize>>> {
         let _entered = self.context.enter()?;
-        Ok(self
-            .allocation_at(start.0)?
-            .is_some_and(|found| found.reaches(start.0.saturating_add(bytes))))
+        parts::allocation_at(self.driver, address.0)
+    }
+
+    fn write_now(&self, to: DeviceAddr, bytes: &[u8]) -> Result {
+        let _entered = self.context.enter()?;
+        capture::write_now(self.driver, to, bytes)
     }
 
     fn pin(&self, host: HostRange) -> Result<bool> {
         let _entered = self.context.enter()?;
-        if self.is_known_to_driver(host)? {
+        if parts::has_pinned_end(self.driver, host)? {
             return Ok(false);
         }
         // SAFETY: the range is the program's memory.
@@ -321,7 +290,6 @@ impl Backend for Gpu {
         if pinned::is_refusal_to_pin(status) {
             return Ok(false);
         }
-        stack::note_pinned(host);
         status
             .check(self.driver, "cuMemHostRegister_v2")
             .map(|()| true)
@@ -334,11 +302,7 @@ impl Backend for Gpu {
     }
 
     fn is_pinned(&self, host: HostRange) -> Result<bool> {
-        if stack::is_pageable(host) {
-            return Ok(false);
-        }
-        let _entered = self.context.enter()?;
-        self.is_known_to_driver(host)
+        parts::has_pinned_end(self.driver, host)
     }
 
     fn default_stream(&'static self) -> Box<dyn Stream> {
@@ -357,6 +321,34 @@ impl Backend for Gpu {
         let _entered = self.context.enter()?;
         // SAFETY: takes no argument.
         unsafe { call!(self.driver, cuCtxSynchronize()) }
+    }
+
+    fn mark_all(&self) -> Result<Option<Handle>> {
+        let _entered = self.context.enter()?;
+        let Some(record) = self.driver.cuCtxRecordEvent else {
+            return Ok(None);
+        };
+        let marker = self.marker.get(self.driver)?.0;
+        // SAFETY: both handles are the driver's.
+        unsafe { record(self.context.handle(), marker.as_ptr().cast()) }
+            .check(self.driver, "cuCtxRecordEvent")?;
+        Ok(Some(marker))
+    }
+
+    fn is_all_idle(&'static self) -> Result<bool> {
+        /// An event that has nothing to wait for is reached well within this.
+        const LATENCY: Duration = Duration::from_micros(200);
+        let Some(marker) = self.mark_all()? else {
+            return CudaStream::default_of(self).is_idle();
+        };
+        let (_entered, deadline) = (self.context.enter()?, Instant::now() + LATENCY);
+        loop {
+            let is_last_look = Instant::now() >= deadline;
+            let is_reached = Event(marker).is_reached(self.driver)?;
+            if is_reached || is_last_look {
+                return Ok(is_reached);
+            }
+        }
     }
 
     fn load(&'static self, image: &Image) -> Result<Box<dyn Module>> {

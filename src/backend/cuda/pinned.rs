@@ -8,13 +8,13 @@ use parking_lot::Mutex;
 
 use super::driver::{Driver, Status, call};
 use super::event::Event;
-use crate::address::HostAddr;
+use crate::address::{HostAddr, HostRange};
 use crate::error::Result;
 
 /// Pinned memory that one holder fills or reads at a time.
 pub struct Buffer {
-    start: HostAddr,
-    len: usize,
+    /// Its bytes, for a copy that is done before the buffer is used again.
+    pub memory: HostRange,
     /// Recorded behind the last copy that uses the buffer.
     pub last_use: Event,
 }
@@ -23,7 +23,7 @@ impl Buffer {
     /// The memory. The holder keeps clear of the parts that a queued copy still uses.
     pub fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: the driver allocated these bytes, and only this value names them.
-        unsafe { slice::from_raw_parts_mut(self.start.as_ptr().cast(), self.len) }
+        unsafe { slice::from_raw_parts_mut(self.memory.start().as_ptr().cast(), self.memory.len()) }
     }
 }
 
@@ -103,9 +103,10 @@ impl Buffers {
             return Ok(None);
         }
         status.check(driver, "cuMemHostAlloc")?;
+        // SAFETY: the bytes were just allocated, and are freed only once no copy uses them.
+        let memory = unsafe { HostRange::new(HostAddr::of(start), self.buffer_size) };
         Ok(Some(Buffer {
-            start: HostAddr::of(start),
-            len: self.buffer_size,
+            memory: memory.expect("an allocation is a possible object"),
             last_use: Event::create(driver)?,
         }))
     }
@@ -133,7 +134,7 @@ impl Buffers {
 pub fn free(driver: &Driver, buffer: Buffer) -> Result {
     buffer.last_use.destroy(driver)?;
     // SAFETY: `cuMemHostAlloc` gave this address, and the buffer is consumed.
-    unsafe { call!(driver, cuMemFreeHost(buffer.start.as_ptr())) }
+    unsafe { call!(driver, cuMemFreeHost(buffer.memory.start().as_ptr())) }
 }
 
 /// Whether pinning failed for want of memory, of a `memlock` allowance or of support, or since part is pinned.

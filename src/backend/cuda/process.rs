@@ -1,36 +1,28 @@
 //! The two events that the driver does not survive: `fork` and `exit`.
 
-use std::cell::Cell;
 use std::hint::cold_path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, Result};
+use crate::host::{exit, float};
 
 static IS_STARTING: AtomicBool = AtomicBool::new(false);
 static FORKED: AtomicBool = AtomicBool::new(false);
 static FORKED_WHILE_STARTING: AtomicBool = AtomicBool::new(false);
-static IS_EXITING: AtomicBool = AtomicBool::new(false);
-
-thread_local!(static IS_EXITING_HERE: Cell<bool> = const { Cell::new(false) });
 
 extern "C" fn note_fork() {
     FORKED.store(true, Ordering::Relaxed);
     FORKED_WHILE_STARTING.store(IS_STARTING.load(Ordering::Relaxed), Ordering::Relaxed);
 }
 
-extern "C" fn note_exit() {
-    IS_EXITING_HERE.set(true);
-    IS_EXITING.store(true, Ordering::Release);
-}
-
-/// Runs the driver's one `start`, and from then on takes note of `fork` and `exit`.
+/// Runs the driver's one `start`, has the driver outlast the program's exit handlers, and from then
+/// on takes note of `fork` and `exit`.
 pub fn watch<T>(start: impl FnOnce() -> T) -> T {
     IS_STARTING.store(true, Ordering::SeqCst);
     // SAFETY: the handler only stores flags, and the library is never unloaded.
     unsafe { libc::pthread_atfork(None, None, Some(note_fork)) };
-    let started = start();
-    // SAFETY: as above. It is registered after the driver's own handler, so it runs before it.
-    unsafe { libc::atexit(note_exit) };
+    let started = exit::postpone_handlers_of("libcuda.so", || float::with_defaults(start));
+    exit::watch();
     IS_STARTING.store(false, Ordering::SeqCst);
     started
 }
@@ -56,9 +48,4 @@ pub fn refuse_after_fork() -> Result {
 #[inline]
 pub fn refuse_after_fork_during_start() -> Result {
     refuse_if(&FORKED_WHILE_STARTING)
-}
-
-/// Whether another thread is in `exit`, and so is taking the driver away from this one.
-pub fn is_exiting_elsewhere() -> bool {
-    IS_EXITING.load(Ordering::Acquire) && !IS_EXITING_HERE.get()
 }

@@ -17,6 +17,7 @@ use super::driver::Driver;
 use super::event::Event;
 use super::process::refuse_after_fork;
 use crate::error::Result;
+use crate::host::float;
 use crate::observe::timing::{self, Ticket};
 
 /// The most timings that a GPU has under way. The driver's own queues are shorter.
@@ -134,7 +135,7 @@ impl Laps {
             && let Some(lap) = laps.pop_front()
         {
             self.count -= 1;
-            self.report(driver, &lap)?;
+            float::with_defaults(|| self.report(driver, &lap))?;
         }
         Ok(())
     }

@@ -2,17 +2,21 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::atomic::Ordering;
 
 use cudarc::driver::sys::{CUcontext, CUfunction, CUstream};
 
 use super::Gpu;
+use super::capture::{self, Relaxed};
 use super::driver::call;
-use super::event::Event;
+use super::event::{Event, LazyEvent};
 use super::module;
+use super::parts::{self, Part, Search};
 use super::transfer::{Outbox, Route, SMALL_COPY};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::backend::{After, Backend, Code, Handle, Progress, Stream};
 use crate::error::{Error, Result};
+use crate::host::pages;
 use crate::ids::Geometry;
 
 /// Whose a stream is.
@@ -30,18 +34,28 @@ pub struct CudaStream {
     owner: Owner,
     /// The default stream needs none: the driver orders it with the others.
     marker: Option<Event>,
+    /// Stands in for the marker during a capture, after which an event cannot be waited for.
+    captured_marker: LazyEvent,
     outbox: Outbox,
+    /// Set in the stand-in through which one call adds to a graph.
+    recording: Option<Relaxed>,
 }
 
 impl CudaStream {
     /// CUDA's legacy default stream.
     pub fn default_of(gpu: &'static Gpu) -> Self {
+        Self::new(gpu, Handle::default(), Owner::Driver)
+    }
+
+    fn new(gpu: &'static Gpu, handle: Handle, owner: Owner) -> Self {
         Self {
             gpu,
-            handle: Handle::default(),
-            owner: Owner::Driver,
+            handle,
+            owner,
             marker: None,
+            captured_marker: LazyEvent::default(),
             outbox: Outbox::default(),
+            recording: None,
         }
     }
 
@@ -68,17 +82,38 @@ impl CudaStream {
         if context != gpu.context.handle() {
             return Err(Error::ForeignStream);
         }
+        gpu.shares_streams.store(true, Ordering::Relaxed);
         Self::with_marker(gpu, handle, Owner::Program)
     }
 
     fn with_marker(gpu: &'static Gpu, handle: Handle, owner: Owner) -> Result<Self> {
-        let marker = Some(Event::create(gpu.driver)?);
-        Ok(Self {
-            gpu,
-            handle,
-            owner,
-            marker,
-            outbox: Outbox::default(),
+        let mut stream = Self::new(gpu, handle, owner);
+        stream.marker = Some(Event::create(gpu.driver)?);
+        Ok(stream)
+    }
+
+    /// Only the program starts a capture, but one spreads to every stream that waits for it.
+    #[inline]
+    fn is_captured(&self) -> Result<bool> {
+        if self.owner == Owner::Driver || !self.gpu.shares_streams.load(Ordering::Relaxed) {
+            return Ok(false);
+        }
+        let _entered = self.gpu.context.enter()?;
+        capture::is_under_way(self.gpu.driver, self.raw())
+    }
+
+    /// Looking at each page costs nearly as much as the copy, so it is done only where work that is
+    /// still queued could be filling pinned memory.
+    fn search_for(&self, route: &Route<'_>, source: HostRange) -> Result<Search> {
+        let gpu = self.gpu;
+        let may_be_filled = gpu.shares_streams.load(Ordering::Relaxed)
+            || gpu.has_queued_downloads.load(Ordering::Relaxed);
+        let is_thorough = may_be_filled
+            && (source.len() <= SMALL_COPY || self.recording.is_some() || !route.is_idle()?);
+        Ok(if is_thorough {
+            Search::Pages
+        } else {
+            Search::End
         })
     }
 
@@ -99,6 +134,9 @@ impl CudaStream {
     #[inline]
     fn in_context<T>(&self, work: impl FnOnce(Route<'_>) -> Result<T>) -> Result<T> {
         let _entered = self.gpu.context.enter()?;
+        if self.recording.is_some() {
+            return work(self.route());
+        }
         self.gpu.timed(self.raw(), || work(self.route()))
     }
 
@@ -145,7 +183,7 @@ impl CudaStream {
             marker.destroy(driver)?;
         }
         self.gpu.staging.empty_outbox(&mut self.outbox);
-        Ok(())
+        self.captured_marker.clear(Some(driver))
     }
 }
 
@@ -167,34 +205,62 @@ unsafe fn range_of(start: *const u8, len: usize) -> HostRange {
 
 impl Stream for CudaStream {
     fn handle(&self) -> Handle {
+        self.gpu.shares_streams.store(true, Ordering::Relaxed);
         self.handle
+    }
+
+    #[inline]
+    fn recorder(&self) -> Result<Option<Box<dyn Stream>>> {
+        if !self.is_captured()? {
+            return Ok(None);
+        }
+        let mut recorder = Self::new(self.gpu, self.handle, Owner::Program);
+        recorder.recording = Some(Relaxed::new(self.gpu.driver)?);
+        Ok(Some(Box::new(recorder)))
     }
 
     fn upload(&self, to: DeviceAddr, from: HostRange) -> Result {
         self.in_context(|route| {
-            if self.gpu.is_known_to_driver(from)? {
-                return route.send(to, from.start(), from.len());
-            }
-            Self::upload_pageable(&route, to, from, self.owner == Owner::Driver)
+            let search = self.search_for(&route, from)?;
+            parts::for_each(route.driver, from, search, |offset, part| match part {
+                Part::Pageable(from) if self.recording.is_none() => {
+                    Self::upload_pageable(&route, to + offset, from, self.owner == Owner::Driver)
+                }
+                Part::Pinned(from) | Part::Pageable(from) => route.send(to + offset, from),
+            })
         })
     }
 
     fn upload_bytes(&self, to: DeviceAddr, bytes: &[u8]) -> Result {
+        if self.recording.is_some() {
+            let mut kept = self.gpu.captured_bytes.lock();
+            kept.push(bytes.into());
+            // SAFETY: the bytes stay as they are until the GPU stops, which ends its graphs' use.
+            let from = unsafe { range_of(kept[kept.len() - 1].as_ptr(), bytes.len()) };
+            return self.in_context(|route| route.send(to, from));
+        }
         // SAFETY: a copy that nobody will wait for has read its source when it returns.
         let from = unsafe { range_of(bytes.as_ptr(), bytes.len()) };
         self.in_context(|route| Self::upload_pageable(&route, to, from, false))
     }
 
     fn download(&self, to: HostRange, from: DeviceAddr, after: After) -> Result<Progress> {
+        let mut progress = Progress::Queued;
         self.in_context(|route| {
-            if self.gpu.is_known_to_driver(to)? {
-                return route
-                    .fetch(to.start(), from, to.len())
-                    .map(|()| Progress::Queued);
-            }
-            self.download_pageable(&route, to, from, after)
-                .map(|()| Progress::Drained)
-        })
+            parts::for_each(route.driver, to, Search::End, |offset, part| match part {
+                Part::Pageable(to) if self.recording.is_none() => {
+                    progress = Progress::Drained;
+                    self.download_pageable(&route, to, from + offset, after)
+                }
+                Part::Pageable(to) if pages::is_read_only(to) => Ok(()),
+                Part::Pinned(to) | Part::Pageable(to) => {
+                    progress = Progress::Queued;
+                    self.gpu.has_queued_downloads.store(true, Ordering::Relaxed);
+                    route.fetch(to, from + offset)
+                }
+            })
+        })?;
+        Ok(progress)
     }
 
     fn download_bytes(&self, bytes: &mut [u8], from: DeviceAddr, after: After) -> Result {
@@ -241,18 +307,27 @@ impl Stream for CudaStream {
     }
 
     fn wait(&self) -> Result {
+        if self.recording.is_some() {
+            return Ok(());
+        }
         let _entered = self.gpu.context.enter()?;
         self.route().wait()
     }
 
     fn is_idle(&self) -> Result<bool> {
-        self.in_context(|route| route.is_idle())
+        Ok(!self.is_captured()? && self.in_context(|route| route.is_idle())?)
     }
 
-    fn mark(&self) -> Result {
-        self.marker.map_or(Ok(()), |marker| {
-            self.in_context(|route| marker.record(route.driver, route.stream))
-        })
+    fn mark(&self) -> Result<Handle> {
+        let Some(mut marker) = self.marker else {
+            return Ok(Handle::default());
+        };
+        let _entered = self.gpu.context.enter()?;
+        if self.is_captured()? {
+            marker = self.captured_marker.get(self.gpu.driver)?;
+        }
+        marker.record(self.gpu.driver, self.raw())?;
+        Ok(marker.0)
     }
 
     fn marker(&self) -> Handle {

@@ -13,7 +13,7 @@ use super::copy_team::{self, CopyTeam, Stores};
 use super::driver::{Driver, Status, call};
 use super::fetcher::Fetcher;
 use super::pinned::{self, Buffer, Buffers};
-use crate::address::{DeviceAddr, HostAddr, HostRange};
+use crate::address::{DeviceAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::host::pages;
 
@@ -116,23 +116,25 @@ pub struct Route<'a> {
 
 impl Route<'_> {
     /// Queues a copy that reads `from` at some time before the stream is next waited for.
-    pub fn send(&self, to: DeviceAddr, from: HostAddr, len: usize) -> Result {
-        // SAFETY: each caller keeps `from` valid and unchanged until the copy is done.
+    pub fn send(&self, to: DeviceAddr, from: HostRange) -> Result {
+        let (len, from) = (from.len(), from.start().as_ptr());
+        // SAFETY: a range is valid for as long as the runtime may copy it.
         unsafe {
             call!(
                 self.driver,
-                cuMemcpyHtoDAsync_v2(to.0 as u64, from.as_ptr(), len, self.stream)
+                cuMemcpyHtoDAsync_v2(to.0 as u64, from, len, self.stream)
             )
         }
     }
 
     /// Queues a copy that fills `to` at some time before the stream is next waited for.
-    pub fn fetch(&self, to: HostAddr, from: DeviceAddr, len: usize) -> Result {
-        // SAFETY: each caller keeps `to` valid and unread until the copy is done.
+    pub fn fetch(&self, to: HostRange, from: DeviceAddr) -> Result {
+        let (len, to) = (to.len(), to.start().as_ptr());
+        // SAFETY: a range is valid for as long as the runtime may copy it.
         unsafe {
             call!(
                 self.driver,
-                cuMemcpyDtoHAsync_v2(to.as_ptr(), from.0 as u64, len, self.stream)
+                cuMemcpyDtoHAsync_v2(to, from.0 as u64, len, self.stream)
             )
         }
     }
@@ -168,16 +170,13 @@ impl Route<'_> {
                 match small.take_or_wait(self.driver, usize::MAX)? {
                     Some(buffer) => (buffer, 0),
                     None => {
-                        return self
-                            .send(to, from.start(), from.len())
-                            .and_then(|()| self.wait());
+                        return self.send(to, from).and_then(|()| self.wait());
                     }
                 }
             }
         };
-        let place = &mut buffer.bytes()[used..used + from.len()];
-        from.read(place);
-        self.send(to, HostAddr::of(place.as_ptr()), from.len())?;
+        from.read(&mut buffer.bytes()[used..used + from.len()]);
+        self.send(to, buffer.memory.part(used, from.len()))?;
         let displaced = self
             .outbox
             .lock()
@@ -213,7 +212,7 @@ impl Route<'_> {
     pub fn upload_large(&self, to: DeviceAddr, from: HostRange, will_wait: bool) -> Result {
         let Staging { large, team, .. } = self.staging;
         let send_the_rest = |at: usize| {
-            self.send(to + at, from.start() + at, from.len() - at)?;
+            self.send(to + at, from.part(at, from.len() - at))?;
             if will_wait { Ok(()) } else { self.wait() }
         };
         // With no threads to help, staging gains only where the program would wait behind earlier work.
@@ -228,13 +227,13 @@ impl Route<'_> {
             usize::MAX
         };
         for (at, piece) in self.staging.pieces(from) {
-            let Some(mut buffer) = large.take_or_wait(self.driver, wanted)? else {
+            let Some(buffer) = large.take_or_wait(self.driver, wanted)? else {
                 return send_the_rest(at);
             };
-            let staged = HostAddr::of(buffer.bytes().as_mut_ptr());
+            let staged = buffer.memory.part(0, piece.len());
             // SAFETY: the piece is the program's memory and fits the buffer, which is ours alone.
-            unsafe { team.copy(staged, piece.start(), piece.len(), stores_for(from)) };
-            self.send(to + at, staged, piece.len())?;
+            unsafe { team.copy(staged.start(), piece.start(), piece.len(), stores_for(from)) };
+            self.send(to + at, staged)?;
             large.give_back_after(self.driver, self.stream, buffer)?;
         }
         Ok(())
@@ -245,16 +244,15 @@ impl Route<'_> {
         let Some(mut buffer) = self.staging.small.take(self.driver, usize::MAX)? else {
             return self.download_directly(to, from);
         };
-        let place = &mut buffer.bytes()[..to.len()];
-        let (staged, fetcher) = (HostAddr::of(place.as_mut_ptr()), &self.staging.fetcher);
-        if !(by_kernel && fetcher.fetch(self.driver, self.stream, (staged, from), to.len())?) {
-            self.fetch(staged, from, to.len())?;
+        let (staged, fetcher) = (buffer.memory.part(0, to.len()), &self.staging.fetcher);
+        if !(by_kernel && fetcher.fetch(self.driver, self.stream, staged, from)?) {
+            self.fetch(staged, from)?;
         }
         // Asked while the copy is under way, where it costs no time.
         let is_read_only = pages::is_read_only(to);
         self.wait()?;
         if !is_read_only {
-            to.write(place);
+            to.write(&buffer.bytes()[..to.len()]);
         }
         self.staging.small.give_back(buffer);
         Ok(())
@@ -263,7 +261,7 @@ impl Route<'_> {
     /// Leaves it to the driver to fill `to`, and drains the stream.
     fn download_directly(&self, to: HostRange, from: DeviceAddr) -> Result {
         if !pages::is_read_only(to) {
-            self.fetch(to.start(), from, to.len())?;
+            self.fetch(to, from)?;
         }
         self.wait()
     }
@@ -280,18 +278,14 @@ impl Route<'_> {
         loop {
             while in_flight.len() < depth
                 && let Some(&(at, piece)) = pieces.peek()
-                && let Some(mut buffer) = large.take(self.driver, usize::MAX)?
+                && let Some(buffer) = large.take(self.driver, usize::MAX)?
             {
-                self.fetch(
-                    HostAddr::of(buffer.bytes().as_mut_ptr()),
-                    from + at,
-                    piece.len(),
-                )?;
+                self.fetch(buffer.memory.part(0, piece.len()), from + at)?;
                 buffer.last_use.record(self.driver, self.stream)?;
                 in_flight.push_back((buffer, piece));
                 pieces.next();
             }
-            let Some((mut buffer, piece)) = in_flight.pop_front() else {
+            let Some((buffer, piece)) = in_flight.pop_front() else {
                 break;
             };
             buffer.last_use.wait(self.driver)?;
@@ -299,7 +293,7 @@ impl Route<'_> {
             unsafe {
                 team.copy(
                     piece.start(),
-                    HostAddr::of(buffer.bytes().as_ptr()),
+                    buffer.memory.start(),
                     piece.len(),
                     stores_for(to),
                 )
@@ -308,7 +302,7 @@ impl Route<'_> {
         }
         match pieces.peek() {
             Some(&(at, _)) => self
-                .fetch(to.start() + at, from + at, to.len() - at)
+                .fetch(to.part(at, to.len() - at), from + at)
                 .and_then(|()| self.wait()),
             None => Ok(()),
         }

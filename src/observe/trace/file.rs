@@ -1,62 +1,110 @@
-//! A JSON array on disk that is complete after every write, so that a crash leaves a file that opens.
+//! A JSON array on disk that opens at whatever moment the process is killed.
+//!
+//! A kill can cut a write short at the end of any page. So the closing bracket stands at the end of
+//! a stretch of blanks, and items are written over those, each within one page.
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::mem::ManuallyDrop;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{self, Path, PathBuf};
 
 use serde_json::Value;
 
-/// How many bytes are gathered for one write.
-const CAPACITY: usize = 256 << 10;
-const OPENING: &[u8] = b"[";
-const CLOSING: &[u8] = b"\n]\n";
+const PAGE_SIZE: usize = 4096;
+/// How many blanks are added at a time, and the most bytes that are gathered for one write.
+const STRETCH: usize = 256 << 10;
 
 pub struct ArrayFile {
-    file: File,
-    /// Where the closing bracket begins, which the next write replaces.
+    /// Never closed: the program may have done that, and given its number to another file.
+    file: ManuallyDrop<File>,
+    path: PathBuf,
+    identity: (u64, u64),
+    /// Where the next item goes.
     end: u64,
+    /// Where the closing bracket is.
+    closing: u64,
     pending: Vec<u8>,
     is_empty: bool,
 }
 
+fn identity_of(file: &File) -> io::Result<(u64, u64)> {
+    file.metadata().map(|found| (found.dev(), found.ino()))
+}
+
 impl ArrayFile {
     pub fn create(path: &Path) -> io::Result<Self> {
-        let mut array = Self {
-            file: File::create(path)?,
-            end: 0,
-            pending: OPENING.to_vec(),
+        let file = File::create(path)?;
+        file.write_all_at(b"[]", 0)?;
+        Ok(Self {
+            identity: identity_of(&file)?,
+            file: ManuallyDrop::new(file),
+            path: path::absolute(path)?,
+            end: 1,
+            closing: 1,
+            pending: Vec::new(),
             is_empty: true,
-        };
-        array.flush(true)?;
-        Ok(array)
+        })
     }
 
     pub fn push(&mut self, item: &Value) {
-        if !self.is_empty {
-            self.pending.push(b',');
+        let separator = if self.is_empty { "\n" } else { ",\n" };
+        let text = format!("{separator}{item}");
+        let room = PAGE_SIZE - (self.end as usize + self.pending.len()) % PAGE_SIZE;
+        if text.len() > room {
+            self.pending.resize(self.pending.len() + room, b' ');
         }
+        self.pending.extend(text.bytes());
         self.is_empty = false;
-        self.pending.push(b'\n');
-        serde_json::to_writer(&mut self.pending, item).expect("a vector takes any value");
     }
 
     pub fn is_full(&self) -> bool {
-        self.pending.len() >= CAPACITY
+        self.pending.len() >= STRETCH
     }
 
-    /// Writes the pending items, or drops them if the file is another process's.
-    pub fn flush(&mut self, is_ours: bool) -> io::Result<()> {
-        let added = self.pending.len() as u64;
-        self.pending.extend(CLOSING);
-        if is_ours && let Err(error) = self.file.write_all_at(&self.pending, self.end) {
-            // The disk may be full. What was written before still fits, bracket and all.
-            let _ = self.file.set_len(self.end);
-            let _ = self.file.write_all_at(CLOSING, self.end);
-            return Err(error);
-        }
-        self.end += added;
+    /// Drops the pending items, for a file that is another process's.
+    pub fn discard(&mut self) {
         self.pending.clear();
+    }
+
+    /// Writes the pending items. After a failure the file still holds those that came before.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.reopen_if_closed()?;
+        let end = self.end + self.pending.len() as u64;
+        if end > self.closing {
+            let blanks = vec![b' '; (end - self.closing) as usize + STRETCH];
+            self.file.write_all_at(&blanks, self.closing + 1)?;
+            self.move_bracket(self.closing + blanks.len() as u64)?;
+        }
+        self.file.write_all_at(&self.pending, self.end)?;
+        self.end = end;
+        self.pending.clear();
+        Ok(())
+    }
+
+    /// Writes the pending items, and cuts off the blanks after them.
+    pub fn trim(&mut self) -> io::Result<()> {
+        self.flush()?;
+        self.move_bracket(self.end)?;
+        self.file.set_len(self.end + 1)
+    }
+
+    /// Between these two writes the array has no end, which the Trace Event Format allows.
+    fn move_bracket(&mut self, to: u64) -> io::Result<()> {
+        self.file.write_all_at(b" ", self.closing)?;
+        self.closing = to;
+        self.file.write_all_at(b"]", to)
+    }
+
+    /// Daemons and launchers close every descriptor, and the next file that they open takes ours.
+    fn reopen_if_closed(&mut self) -> io::Result<()> {
+        if identity_of(&self.file).ok() != Some(self.identity) {
+            let file = File::options().write(true).open(&self.path)?;
+            if identity_of(&file)? != self.identity {
+                return Err(io::Error::other("another file has taken its place"));
+            }
+            self.file = ManuallyDrop::new(file);
+        }
         Ok(())
     }
 }
@@ -68,18 +116,24 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_file_is_an_array_after_every_write() {
+    fn the_file_is_an_array_wherever_a_write_is_cut_short() {
         let path = env::temp_dir().join(format!("acc-rs-array-{}.json", process::id()));
-        let on_disk = || serde_json::from_slice::<Vec<Value>>(&fs::read(&path).unwrap()).unwrap();
+        let parse = |bytes: &[u8]| serde_json::from_slice::<Vec<Value>>(bytes).unwrap();
+        let texts = ["plain", "\"],{\\", "熱\n</script>"].into_iter().cycle();
+        let items: Vec<_> = texts.take(3000).map(Value::from).collect();
         let mut array = ArrayFile::create(&path).unwrap();
-        let mut items = Vec::new();
-        for text in ["plain", "\"],{\\", "熱\n</script>"] {
-            array.push(&text.into());
-            assert_eq!(on_disk(), items);
-            items.push(Value::from(text));
-            array.flush(true).unwrap();
-            assert_eq!(on_disk(), items);
+        items.iter().for_each(|item| array.push(item));
+        assert!(parse(&fs::read(&path).unwrap()).is_empty());
+
+        array.flush().unwrap();
+        let whole = fs::read(&path).unwrap();
+        assert_eq!(parse(&whole), items);
+        for cut in (PAGE_SIZE..array.end as usize).step_by(PAGE_SIZE) {
+            assert!(items.starts_with(&parse(&[&whole[..cut], b"]"].concat())));
         }
+
+        array.trim().unwrap();
+        assert_eq!(parse(&fs::read(&path).unwrap()), items);
         fs::remove_file(path).unwrap();
     }
 }

@@ -12,13 +12,10 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::timing::{Ticket, Work};
-use super::{Record, readers, thread_number, warn};
+use super::{Action, Construct, Record, readers, thread_number, warn};
 use crate::config::settings;
 use crate::ids::{DeviceId, QueueId};
 use file::ArrayFile;
-
-/// The longest that events wait in memory while others follow them.
-const FLUSH_PERIOD: Duration = Duration::from_secs(1);
 
 /// One row of the timeline.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,8 +41,8 @@ struct Trace {
     path: PathBuf,
     process: u32,
     origin: Instant,
-    /// When the events are next written out; `None` once the process is ending.
-    next_flush: Option<Instant>,
+    /// The process is ending, so any event may be its last.
+    is_ending: bool,
     /// Each track's id, and when its last piece of device work ended.
     tracks: FxHashMap<Track, (usize, Instant)>,
 }
@@ -69,7 +66,7 @@ pub fn open(pattern: &Path) -> bool {
         path,
         process,
         origin,
-        next_flush: Some(origin + FLUSH_PERIOD),
+        is_ending: false,
         tracks: FxHashMap::default(),
     };
     let program = std::env::args_os().next().unwrap_or_default();
@@ -109,25 +106,39 @@ impl Trace {
         self.add(event);
     }
 
-    fn flush_if_due(&mut self, now: Instant) -> io::Result<()> {
-        if self.file.is_full() || self.next_flush.is_none_or(|due| now >= due) {
-            self.next_flush = self.next_flush.map(|_| now + FLUSH_PERIOD);
-            self.file.flush(!readers::is_forked_child())?;
+    fn write(&mut self, when: Write) -> io::Result<()> {
+        if when == Write::Later && !self.is_ending && !self.file.is_full() {
+            Ok(())
+        } else if readers::is_forked_child() {
+            self.file.discard();
+            Ok(())
+        } else if self.is_ending {
+            self.file.trim()
+        } else {
+            self.file.flush()
         }
-        Ok(())
     }
+}
+
+/// When an event reaches the file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Write {
+    /// It ends a directive or routine, after which the program may never call again.
+    Now,
+    /// With the one that ends its directive.
+    Later,
 }
 
 fn microseconds(duration: Duration) -> f64 {
     duration.as_nanos() as f64 / 1000.0
 }
 
-/// Makes a change at about the time `now`. The first failure to write ends the trace.
-fn with_trace(now: Instant, change: impl FnOnce(&mut Trace)) {
+/// Makes a change. The first failure to write ends the trace.
+fn with_trace(when: Write, change: impl FnOnce(&mut Trace)) {
     let mut slot = TRACE.lock();
     let Some(trace) = slot.as_mut() else { return };
     change(trace);
-    if let Err(error) = trace.flush_if_due(now) {
+    if let Err(error) = trace.write(when) {
         warn_unwritable(&trace.path, &error);
         *slot = None;
     }
@@ -143,7 +154,13 @@ pub fn span(record: &Record<'_>, began: Instant, elapsed: Duration) {
         "args": {"device": record.event.device.to_string(), "queue": record.event.queue.to_string()},
     });
     let track = Track::Thread(thread_number());
-    with_trace(began + elapsed, |trace| trace.add_at(track, began, event));
+    let when = match record.event.action {
+        Action::Launch(_)
+        | Action::EnterData(Construct::Compute)
+        | Action::ExitData(Construct::Compute) => Write::Later,
+        _ => Write::Now,
+    };
+    with_trace(when, |trace| trace.add_at(track, began, event));
 }
 
 /// Adds what a device did.
@@ -162,7 +179,7 @@ pub fn device_work(ticket: &Ticket, began: Instant, elapsed: Duration) {
         QueueId::Sync => Track::Synchronous(ticket.device, ticket.thread),
         queue => Track::Queue(ticket.device, queue),
     };
-    with_trace(began + elapsed, |trace| {
+    with_trace(Write::Later, |trace| {
         // A queue does one thing at a time, and viewers drop what rounding makes overlap.
         let (_, free_from) = trace.track(track);
         let began = began.max(*free_from);
@@ -175,13 +192,13 @@ pub fn device_work(ticket: &Ticket, began: Instant, elapsed: Duration) {
 pub fn error(message: &str) {
     let event = json!({"ph": "i", "s": "p", "name": "error", "args": {"message": message}});
     let now = Instant::now();
-    with_trace(now, |trace| {
+    with_trace(Write::Now, |trace| {
         trace.add_at(Track::Thread(thread_number()), now, event);
-        trace.next_flush = None;
+        trace.is_ending = true;
     });
 }
 
 /// Writes out what is held, and from now on each event as it comes.
 pub fn finish() {
-    with_trace(Instant::now(), |trace| trace.next_flush = None);
+    with_trace(Write::Now, |trace| trace.is_ending = true);
 }

@@ -23,7 +23,7 @@ pub fn poison(work: &mut Work, created: &[(HostRange, DeviceAddr)], outgoing: &O
         for offset in (0..host.len()).step_by(DOSE) {
             // Straight to the stream, since this is no copy of the program's.
             let dose = &pattern[..DOSE.min(host.len() - offset)];
-            work.lane().stream.upload_bytes(copy + offset, dose)?;
+            work.stream().upload_bytes(copy + offset, dose)?;
         }
     }
     Ok(())

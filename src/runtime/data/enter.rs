@@ -82,8 +82,10 @@ pub fn enter(
     let device = work.device;
     // Memory that is only created may next be used on any queue, so it cannot come from this one's past.
     let is_only_created = |clause: &Clause| matches!(clause, Clause::Data(data) if !data.copy_in);
+    // Nor can a graph's, which may be replayed on any stream.
     let lane = work
         .lane_id()
+        .filter(|_| !work.is_captured())
         .filter(|_| lifetime == Lifetime::Compute || !clauses.iter().any(is_only_created));
     let mut reserve = Reserve::default();
     let mut has_grown = false;
@@ -111,7 +113,7 @@ pub fn enter(
     drop(table);
     reserve.release_rest(device);
     changed?;
-    if has_grown {
+    if has_grown && !work.is_captured() {
         device.pool.trim(device)?;
     }
     log.announce(work);

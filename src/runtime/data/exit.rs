@@ -8,12 +8,13 @@ use smallvec::SmallVec;
 use super::pointers::{self, Patch};
 use super::{Lifetime, SMALL_ITEM};
 use crate::address::{DeviceAddr, HostRange};
-use crate::error::{Result, unless_device_gone};
+use crate::error::{Error, Result, unless_device_gone};
 use crate::host::pages::Protections;
+use crate::host::stack;
 use crate::observe::{Action, Transfer};
 use crate::runtime::Device;
 use crate::runtime::arguments::Bytes;
-use crate::runtime::clause::{Clause, Data, PerClause};
+use crate::runtime::clause::{Clause, Data, PerClause, SCALAR_SIZE};
 use crate::runtime::table::{Backing, Mapping, Storage, StorageKey, Table};
 use crate::runtime::work::Work;
 
@@ -135,6 +136,7 @@ pub fn exit(
 
     let finished = published
         .and(changed)
+        .and_then(|()| leaving.refuse_replays_to_the_stack(&work, lifetime))
         .and_then(|()| leaving.copy(&mut work))
         .and_then(|()| work.finish());
     leaving.settle(device);
@@ -147,7 +149,7 @@ pub fn exit(
         .freed
         .iter()
         .for_each(|storage| finished.release(storage, lifetime == Lifetime::Compute));
-    if leaving.freed.is_empty() {
+    if leaving.freed.is_empty() || finished.is_captured {
         Ok(())
     } else {
         device.pool.trim(device)
@@ -251,6 +253,17 @@ impl Leaving {
         }
     }
 
+    /// GCC passes a region's scalars in temporaries, whose place is something else's by the replay.
+    fn refuse_replays_to_the_stack(&self, work: &Work, lifetime: Lifetime) -> Result {
+        if !work.is_captured() || lifetime != Lifetime::Compute {
+            return Ok(());
+        }
+        let mut targets = self.downloads.iter().map(|download| download.host);
+        targets
+            .find(|&host| host.len() <= SCALAR_SIZE && stack::holds(host))
+            .map_or(Ok(()), |host| Err(Error::CapturedScalar(host)))
+    }
+
     fn copy(&self, work: &mut Work) -> Result {
         self.patches
             .iter()
@@ -298,7 +311,7 @@ fn download_together(work: &mut Work, items: &[Download]) -> Result {
         .max()
         .unwrap_or_default()
         - start;
-    let mut is_apart = len > items.len() * SMALL_ITEM * 4;
+    let mut is_apart = len > items.len() * SMALL_ITEM * 4 || work.is_captured();
     if work.lane_id().is_some() {
         for item in items {
             is_apart |= work.device.backend.is_pinned(item.host)?;

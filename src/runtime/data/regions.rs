@@ -102,7 +102,7 @@ pub fn end_region() -> Result {
         if releases.is_empty() {
             return Ok(());
         }
-        device.refuse_after_fork()?;
+        device.admit()?;
         exit::exit(
             Work::begin(device, QueueId::Sync)?,
             &releases,

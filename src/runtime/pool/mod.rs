@@ -3,14 +3,16 @@
 //! A released block is pending until the work that may use it is done, and only then idle. Work on
 //! the lane that it is pending on may have it at once, since that work comes later anyway.
 
+mod policy;
 mod shelves;
 
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use self::policy::Policy;
 pub use self::shelves::Block;
-use self::shelves::Shelves;
+use self::shelves::{Fit, Shelves};
 use super::Device;
 use super::queues::{Fence, LaneId, Ticket};
 use crate::address::DeviceAddr;
@@ -19,8 +21,6 @@ use crate::ids::QueueId;
 use crate::observe::Action;
 use crate::sync::Mutex;
 
-/// The idle memory that a device keeps by default: an eighth of its own, up to this.
-const DEFAULT_LIMIT: usize = 2 << 30;
 /// However low the limit, this much may be pending before the program is made to wait.
 const PENDING_ALLOWANCE: usize = 64 << 20;
 
@@ -42,7 +42,7 @@ struct State {
     pending_bytes: usize,
     /// The pool had to grow although much was pending, so the queues must catch up.
     is_running_ahead: bool,
-    limit: usize,
+    policy: Policy,
 }
 
 /// What a pool holds, in bytes.
@@ -58,11 +58,15 @@ pub struct Usage {
 
 impl State {
     fn capacity_for(&self, bytes: usize) -> Result<usize> {
-        if self.limit == 0 {
+        if self.policy.is_off() {
             Ok(bytes)
         } else {
-            shelves::size_class(bytes).ok_or(Error::OutOfMemory(bytes))
+            shelves::size_class(bytes, self.fit()).ok_or(Error::OutOfMemory(bytes))
         }
+    }
+
+    fn fit(&self) -> Fit {
+        self.policy.fit(self.shelves.reserved_bytes())
     }
 
     fn take(&mut self, bytes: usize, lane: Option<LaneId>) -> Option<Block> {
@@ -76,14 +80,14 @@ impl State {
             self.pending_bytes -= block.capacity;
             return Some(block);
         }
-        self.shelves.take(capacity)
+        self.shelves.take(capacity, self.fit())
     }
 }
 
 impl Pool {
     /// Sets how much idle memory is kept, given the user's wish and the device's memory.
     pub fn set_limit(&self, wish: Option<usize>, memory: usize) {
-        self.0.lock().limit = wish.unwrap_or(DEFAULT_LIMIT.min(memory / 8));
+        self.0.lock().policy = Policy::new(wish, memory);
     }
 
     /// A block for work on `lane`, or for any work, if one is at hand. Never calls the device.
@@ -104,7 +108,8 @@ impl Pool {
                 return Ok(block);
             }
             state.pending.retain(|_, blocks| !blocks.is_empty());
-            state.is_running_ahead = state.pending_bytes > state.limit.max(PENDING_ALLOWANCE);
+            state.is_running_ahead =
+                state.pending_bytes > state.policy.most_idle().max(PENDING_ALLOWANCE);
         }
         let mut grown = self.grow(device, bytes, false);
         for _ in 0..RETRIES {
@@ -135,7 +140,7 @@ impl Pool {
         let (capacity, reserved) = {
             let state = self.0.lock();
             let capacity = state.capacity_for(bytes)?;
-            if exact || state.limit == 0 {
+            if exact || state.policy.is_off() {
                 (bytes, bytes)
             } else {
                 (capacity, shelves::allocation_size(capacity))
@@ -144,7 +149,15 @@ impl Pool {
         let start = device.span(QueueId::Sync, Action::Allocate(reserved), || {
             device.backend.allocate(reserved)
         })?;
-        Ok(self.0.lock().shelves.stock(start, reserved, capacity))
+        let wants_more = self.0.lock().policy.is_regretting();
+        let free = wants_more
+            .then(|| device.backend.free_memory())
+            .transpose()?;
+        let mut state = self.0.lock();
+        if let Some(free) = free {
+            state.policy.note_growth(reserved, free);
+        }
+        Ok(state.shelves.stock(start, reserved, capacity))
     }
 
     /// Takes back a block, which work before `fence` may still use.
@@ -187,15 +200,25 @@ impl Pool {
     pub fn trim(&self, device: &Device) -> Result {
         let (limit, must_wait) = {
             let mut state = self.0.lock();
-            if state.shelves.idle_bytes() + state.pending_bytes <= state.limit {
+            let limit = state.policy.idle_limit();
+            if state.shelves.idle_bytes() + state.pending_bytes <= limit {
                 return Ok(());
             }
-            (state.limit, std::mem::take(&mut state.is_running_ahead))
+            (limit, std::mem::take(&mut state.is_running_ahead))
         };
         if must_wait {
             device.queues.wait_for_all(device.backend)?;
         }
-        self.shrink(device, limit)
+        let given_back = self.shrink(device, limit)?;
+        let lowered = {
+            let policy = &mut self.0.lock().policy;
+            policy.note_given_back(given_back);
+            policy.idle_limit()
+        };
+        if lowered < limit {
+            self.shrink(device, lowered)?;
+        }
+        Ok(())
     }
 
     /// Waits for the queues, and gives the device all that is not in use.
@@ -203,16 +226,20 @@ impl Pool {
         if self.usage().pending > 0 {
             device.queues.wait_for_all(device.backend)?;
         }
-        self.shrink(device, 0)
+        self.0.lock().policy.start_over();
+        self.shrink(device, 0).map(drop)
     }
 
-    fn shrink(&self, device: &Device, limit: usize) -> Result {
+    /// Gives the device what is idle beyond `limit`, and says how much that was.
+    fn shrink(&self, device: &Device, limit: usize) -> Result<usize> {
         self.reclaim(device);
+        let mut given_back = 0;
         loop {
-            let Some(start) = self.0.lock().shelves.take_surplus(limit) else {
-                return Ok(());
+            let Some(surplus) = self.0.lock().shelves.take_surplus(limit) else {
+                return Ok(given_back);
             };
-            unless_device_gone(device.backend.free(start))?;
+            unless_device_gone(device.backend.free(DeviceAddr(surplus.start)))?;
+            given_back += surplus.len();
         }
     }
 

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use slab::Slab as Arena;
 
 use crate::address::DeviceAddr;
+use crate::backend::ALLOCATION_ALIGNMENT;
 use crate::runtime::range_map::RangeMap;
 
 /// The driver hands out memory in pages of this size.
@@ -26,13 +27,22 @@ pub struct Block {
     slab: Option<u32>,
 }
 
-/// The capacity that serves a request: at most a quarter more, and for large ones at most a page.
-pub fn size_class(bytes: usize) -> Option<usize> {
+/// How much larger than a request its block may be.
+#[derive(Clone, Copy, Debug)]
+pub enum Fit {
+    /// Its size class is at most a quarter more, and an idle block an eighth more than that.
+    Loose = 8,
+    /// A sixteenth of those.
+    Tight = 128,
+}
+
+/// The capacity that serves a request. For a large one it is at most a page more.
+pub fn size_class(bytes: usize, fit: Fit) -> Option<usize> {
     let power = bytes.max(SMALLEST).checked_next_power_of_two()?;
     if power <= 1024 {
         Some(power)
     } else {
-        bytes.checked_next_multiple_of((power / 8).min(PAGE))
+        bytes.checked_next_multiple_of((power / fit as usize).clamp(ALLOCATION_ALIGNMENT, PAGE))
     }
 }
 
@@ -103,8 +113,8 @@ impl Shelves {
         }
     }
 
-    /// An idle block of `capacity`, or of up to an eighth more.
-    pub fn take(&mut self, capacity: usize) -> Option<Block> {
+    /// An idle block of `capacity`, or of as much more as `fit` allows.
+    pub fn take(&mut self, capacity: usize, fit: Fit) -> Option<Block> {
         if capacity <= LARGEST_IN_SLAB {
             return self.cut(capacity);
         }
@@ -113,7 +123,7 @@ impl Shelves {
             .partition_point(|(block, _)| block.capacity < capacity);
         self.idle
             .get(index)
-            .filter(|(block, _)| block.capacity - capacity <= capacity / 8)?;
+            .filter(|(block, _)| block.capacity - capacity <= capacity / fit as usize)?;
         Some(self.remove_idle(index))
     }
 
@@ -174,7 +184,7 @@ impl Shelves {
     }
 
     /// Forgets an idle allocation, the longest unused first, if more than `limit` bytes are idle.
-    pub fn take_surplus(&mut self, limit: usize) -> Option<DeviceAddr> {
+    pub fn take_surplus(&mut self, limit: usize) -> Option<Range<usize>> {
         if self.idle_bytes <= limit {
             return None;
         }
@@ -182,8 +192,9 @@ impl Shelves {
             Some(oldest) => self.remove_idle(oldest).start,
             None => self.remove_empty_slab()?,
         };
-        self.reserved_bytes -= self.allocations.remove(start.0)?.len();
-        Some(start)
+        let surplus = self.allocations.remove(start.0)?;
+        self.reserved_bytes -= surplus.len();
+        Some(surplus)
     }
 
     fn remove_empty_slab(&mut self) -> Option<DeviceAddr> {
@@ -240,8 +251,9 @@ mod tests {
                     continue;
                 }
                 let bytes = 1 + random % (1 << magnitude);
-                let capacity = size_class(bytes).unwrap();
-                let block = shelves.take(capacity).unwrap_or_else(|| {
+                let fit = if random % 3 == 0 { Fit::Tight } else { Fit::Loose };
+                let capacity = size_class(bytes, fit).unwrap();
+                let block = shelves.take(capacity, fit).unwrap_or_else(|| {
                     next = next + 8 * PAGE;
                     shelves.stock(next, allocation_size(capacity), capacity)
                 });

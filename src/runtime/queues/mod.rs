@@ -30,7 +30,13 @@ impl Queues {
 
     /// Starts a call that queues work, creating the queue at its first use.
     pub fn begin(&self, backend: &'static dyn Backend, queue: QueueId) -> Result<Sighting> {
-        let known = self.schedule.lock().begin(queue);
+        let mut schedule = self.schedule.lock();
+        let (known, is_crowded) = (schedule.begin(queue), schedule.is_crowded());
+        drop(schedule);
+        if is_crowded {
+            self.poll()?;
+            self.schedule.lock().sweep();
+        }
         known.map(Ok).unwrap_or_else(|| {
             let lane = Lane::new(backend.create_stream()?, false);
             Ok(self.schedule.lock().add_lane(queue, lane))
@@ -60,6 +66,11 @@ impl Queues {
             .map(|found| found.lane.stream.handle())
     }
 
+    /// Whether `queue` has no stream, although it may have been used.
+    pub fn may_have_forgotten(&self, queue: QueueId) -> bool {
+        queue != QueueId::Sync && self.schedule.lock().may_have_forgotten(queue)
+    }
+
     /// Moves `queue` to a stream of the program's, behind the work that it has.
     ///
     /// Returns lanes that earlier calls replaced and that are now done with.
@@ -87,8 +98,16 @@ impl Queues {
     }
 
     /// The lanes on which any queue may have work that is not done.
-    pub fn all_unfinished(&self) -> Sightings {
+    fn all_unfinished(&self) -> Sightings {
         self.schedule.lock().all_unfinished().collect()
+    }
+
+    /// The lanes on which one queue, or any, may have work that is not done.
+    pub fn unfinished_of(&self, queue: Option<QueueId>) -> Sightings {
+        queue.map_or_else(
+            || self.all_unfinished(),
+            |queue| self.unfinished(queue).into_iter().collect(),
+        )
     }
 
     /// The lane of `fence`, if it is not known to have passed it.
@@ -117,10 +136,10 @@ impl Queues {
         Ok(done)
     }
 
-    /// The lanes that are not done, as the device tells.
-    pub fn all_running(&self) -> Result<Sightings> {
+    /// Those of `lanes` that are not done, as their streams tell.
+    pub fn running(&self, lanes: impl IntoIterator<Item = Sighting>) -> Result<Sightings> {
         let mut running = Sightings::new();
-        for sighting in self.all_unfinished() {
+        for sighting in lanes {
             if !self.is_done(&sighting)? {
                 running.push(sighting);
             }
@@ -128,27 +147,24 @@ impl Queues {
         Ok(running)
     }
 
-    /// Waits for every queue because the program asks, and for no other stream of the program's.
+    /// Whether every queue is done, without touching a stream that the program lent.
+    pub fn are_all_done(&self, backend: &'static dyn Backend) -> Result<bool> {
+        let unfinished = self.all_unfinished();
+        if !unfinished.iter().any(|sighting| sighting.lane.is_borrowed) {
+            return Ok(self.running(unfinished)?.is_empty());
+        }
+        self.poll()?;
+        Ok(self.fence_all().is_none() && backend.is_all_idle()?)
+    }
+
+    /// Waits for every queue, without touching a stream that the program lent.
     #[inline(always)]
-    pub fn wait_for_each(&self, backend: &dyn Backend) -> Result {
+    pub fn wait_for_all(&self, backend: &dyn Backend) -> Result {
         // Filled in place, since moving the list would cost more than waiting for an idle lane.
         let mut unfinished = Sightings::new();
         for sighting in self.schedule.lock().all_unfinished() {
             unfinished.push(sighting);
         }
-        for sighting in &unfinished {
-            match self.wait_for(sighting) {
-                // The driver has noticed that the program destroyed a stream that it lent.
-                Err(_) if sighting.lane.is_borrowed => return self.wait_for_all(backend),
-                waited => waited?,
-            }
-        }
-        Ok(())
-    }
-
-    /// Waits for every queue, without touching a stream that the program lent.
-    pub fn wait_for_all(&self, backend: &dyn Backend) -> Result {
-        let unfinished = self.all_unfinished();
         if !unfinished.iter().any(|sighting| sighting.lane.is_borrowed) {
             return unfinished
                 .iter()

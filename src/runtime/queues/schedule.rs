@@ -12,6 +12,9 @@ use crate::ids::QueueId;
 /// The streams that a device creates for its queues. Each costs about half a megabyte there.
 pub const MOST_LANES: usize = 32;
 
+/// How many queues that are done with may gather before they are forgotten.
+const MOST_SPENT_QUEUES: usize = 4096;
+
 /// A lane, and the time at which it was looked up: once it is idle, all before then is done.
 #[derive(Clone)]
 pub struct Sighting {
@@ -59,6 +62,8 @@ pub struct Schedule {
     busy_lanes: usize,
     /// Our own lanes, those being created included.
     own_lanes: usize,
+    /// How many queues were left by the last sweep, if there has been one.
+    kept_queues: Option<usize>,
 }
 
 /// How far the lanes of a device had come at one time.
@@ -122,6 +127,26 @@ impl Schedule {
             .filter(|(_, state)| !state.lane.is_borrowed);
         own.min_by_key(|(_, state)| (state.is_exposed, state.submitted))
             .map(|(key, _)| LaneId(key as u32))
+    }
+
+    /// Whether `queue` is unknown, but may have been used.
+    pub fn may_have_forgotten(&self, queue: QueueId) -> bool {
+        self.kept_queues.is_some() && !self.queues.contains_key(&queue)
+    }
+
+    /// Whether so many queues have gathered that it is time to learn which are done, and sweep.
+    pub fn is_crowded(&self) -> bool {
+        self.queues.len() > 2 * self.kept_queues.unwrap_or(0) + MOST_SPENT_QUEUES
+    }
+
+    /// Forgets the queues that are done with, for programs that number one for each step or block.
+    pub fn sweep(&mut self) {
+        self.queues.retain(|_, state| {
+            state.is_exposed
+                || state.callers > 0
+                || self.lanes[state.lane.0 as usize].completed < state.submitted
+        });
+        self.kept_queues = Some(self.queues.len());
     }
 
     fn begin_on(&mut self, queue: QueueId, id: LaneId) -> Sighting {
