@@ -25,6 +25,20 @@ acc_add_cases(queues)
 acc_add_program(declare HARNESS SOURCES declare.c)
 acc_add_cases(declare ON ${ACC_DECLARE_DEVICES})
 
+acc_add_program(declared_updates HARNESS SOURCES declared_updates.c OPTIONS -Wno-unused-variable)
+acc_add_cases(declared_updates ON ${ACC_DECLARE_DEVICES})
+
+acc_add_program(leftovers HARNESS SOURCES leftovers.c)
+acc_add_cases(leftovers ON emulated fake gpu)
+
+# Only a kernel's code tells `firstprivate` from `copyin`, and that code changes with optimisation.
+if(ACC_OFFLOAD)
+  foreach(level IN ITEMS O0 O2)
+    acc_add_program(private_values_${level} HARNESS SOURCES private_values.c MODES preloaded OPTIONS -${level})
+    acc_add_cases(private_values_${level} ON emulated fake gpu)
+  endforeach()
+endif()
+
 acc_add_program(vector_add HARNESS SOURCES vector_add.c)
 acc_add_test(vector_add NO_STDERR .)
 if(MPI_C_FOUND)

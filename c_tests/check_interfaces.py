@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 HEADERS = {"openacc.h": ["openacc.F90", "openacc_attach.inc"], "accel.h": ["accel_lib.f90"]}
+ONLY_FOR_GCC_5 = {"GOACC_parallel", "GOACC_get_num_threads", "GOACC_get_thread_num"}
 TOOL_HEADER = "acc_callback.h"
 
 
@@ -84,7 +85,7 @@ def disagreements(include: Path, ours: set[str], libgomp: set[str]) -> Iterator[
     }
     helpers = fortran_helpers(fortran_text([include / f for fs in HEADERS.values() for f in fs]))
     yield from missing((declared | helpers) - ours, "is declared but not exported")
-    yield from missing(libgomp - ours, "is exported by libgomp but not by us")
+    yield from missing(libgomp - ours - ONLY_FOR_GCC_5, "is exported by libgomp but not by us")
 
     # Directives and gfortran's own modules call what libgomp exports, with no header of ours.
     undeclared = {name for name in ours - declared - helpers - libgomp if name.startswith("acc_")}

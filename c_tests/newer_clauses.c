@@ -130,3 +130,10 @@ CASE(host_data_of_absent_data_is_an_error) // FAILS "is not present"
 #pragma acc host_data use_device(a)
     CHECK(a);
 }
+
+CASE(if_present_does_not_excuse_data_that_is_partly_present) // FAILS "only partly present"
+{
+    int *values = sequence(10);
+    acc_copyin(values, BYTES / 2);
+#pragma acc update self(values[0:N]) if_present
+}

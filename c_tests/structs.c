@@ -218,3 +218,77 @@ CASE(a_list_is_walked_on_the_device) // ON host emulated fake gpu
     for (int i = 0; i < 20; i++)
         acc_delete(&nodes[i], sizeof nodes[i]);
 }
+
+CASE(updates_of_a_whole_struct_leave_each_side_its_own_pointer)
+{
+    struct vector vector = make_vector(10);
+    int *own = vector.values;
+#pragma acc data copyin(vector) copy(vector.values[0:N])
+    {
+        vector.length = 7;
+#pragma acc update device(vector)
+        CHECK(attached(&vector));
+#pragma acc parallel num_gangs(1) present(vector)
+        vector.length += vector.values[0];
+#pragma acc update self(vector)
+        CHECK(vector.values == own);
+        CHECK_EQ(vector.length, 17);
+    }
+}
+
+CASE(so_do_updates_of_an_array_of_them)
+{
+    enum { COUNT = 100 };
+    static struct vector vectors[COUNT];
+    int *shared = acc_hostptr(acc_copyin(sequence(10), BYTES));
+    acc_copyin(vectors, sizeof vectors);
+    for (int i = 0; i < COUNT; i++) {
+        vectors[i] = (struct vector){i, shared};
+        acc_attach((void **)&vectors[i].values);
+    }
+    acc_update_device_async(vectors, sizeof vectors, 1);
+#pragma acc parallel loop present(vectors) async(1)
+    for (int i = 0; i < COUNT; i++)
+        vectors[i].length += vectors[i].values[0];
+    acc_copyout_async(vectors, sizeof vectors, 1);
+    acc_wait(1);
+    for (int i = 0; i < COUNT; i++)
+        CHECK(vectors[i].values == shared && vectors[i].length == i + 10);
+}
+
+CASE(swapped_pointers_come_back_as_the_hosts)
+{
+    struct { int *old, *next; } field = {sequence(0), sequence(0)};
+    int *first = field.old;
+#pragma acc enter data copyin(field)
+#pragma acc enter data copyin(field.old[0:N], field.next[0:N])
+    for (int step = 0; step < 4; step++) {
+#pragma acc parallel loop present(field)
+        for (int i = 0; i < N; i++)
+            field.next[i] = field.old[i] + 1;
+        int *spare = field.old;
+        field.old = field.next, field.next = spare;
+        if (step % 2) {
+#pragma acc enter data attach(field.old, field.next)
+        } else {
+#pragma acc update device(field)
+        }
+    }
+#pragma acc exit data copyout(field.old[0:N], field.next[0:N])
+#pragma acc exit data copyout(field)
+    CHECK(field.old == first);
+    CHECK_EQ(first_on_host(field.old), 4);
+}
+
+CASE(a_region_that_attaches_a_null_pointer_sees_null)
+{
+    struct vector vector = make_vector(10);
+    bool is_null = false;
+#pragma acc data copyin(vector)
+    {
+        vector.values = NULL;
+#pragma acc parallel num_gangs(1) present(vector) attach(vector.values) copyout(is_null)
+        is_null = !vector.values;
+    }
+    CHECK(is_null);
+}

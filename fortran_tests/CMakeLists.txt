@@ -19,6 +19,13 @@ if(ACC_GCC_VERSION GREATER_EQUAL 10)
   acc_add_cases(fortran_deep_copies)
 endif()
 
+if(ACC_OFFLOAD)
+  foreach(level IN ITEMS O0 O2)
+    acc_add_program(fortran_values_${level} HARNESS SOURCES values.f90 MODES preloaded OPTIONS -${level})
+    acc_add_cases(fortran_values_${level} ON emulated fake gpu)
+  endforeach()
+endif()
+
 # One source, three sets of declarations. Its macros make long lines.
 set(routines HARNESS SOURCES routines.F90 OPTIONS -ffree-line-length-none)
 acc_add_program(gfortran_module ${routines})

@@ -2,8 +2,11 @@
 
 use std::ffi::c_void;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::ops::{Add, Sub};
 use std::ptr;
+
+use rustc_hash::FxBuildHasher;
 
 macro_rules! address {
     ($(#[$doc:meta])* $name:ident) => {
@@ -130,6 +133,32 @@ impl HostRange {
             start: self.start + offset,
             len,
         }
+    }
+
+    /// The bytes from `start`, which is in the range, to its end.
+    pub fn rest_from(self, start: HostAddr) -> Self {
+        self.part(start - self.start, self.end() - start)
+    }
+
+    /// A copy of the bytes.
+    pub fn to_vec(self) -> Vec<u8> {
+        let mut bytes = vec![0; self.len];
+        self.read(&mut bytes);
+        bytes
+    }
+
+    /// The bytes, to be compared or hashed at once.
+    pub fn with_bytes<T>(self, look: impl FnOnce(&[u8]) -> T) -> T {
+        if self.is_empty() {
+            return look(&[]);
+        }
+        // SAFETY: `new` was promised that the range is valid, and the slice does not outlive the call.
+        look(unsafe { std::slice::from_raw_parts(self.start.as_ptr().cast(), self.len) })
+    }
+
+    /// A hash of the bytes.
+    pub fn fingerprint(self) -> u64 {
+        self.with_bytes(|bytes| FxBuildHasher.hash_one(bytes))
     }
 
     /// Copies the range into `bytes`. Panics if their lengths differ.

@@ -19,6 +19,10 @@ pub enum Error {
     )]
     ForeignCompiler,
     #[error(
+        "only libgomp serves OpenMP's shared memory, reverse offload and indirect calls, and {0}"
+    )]
+    OpenMpApart(&'static str),
+    #[error(
         "{what} {value:#x} is unknown: the program may come from a GCC newer than this library"
     )]
     UnknownToUs { what: &'static str, value: u32 },
@@ -66,6 +70,10 @@ pub enum Error {
     AlreadyPresent(HostRange),
     #[error("member {0} is not present together with the other members of its structure")]
     SplitStructure(HostRange),
+    #[error(
+        "GCC has dropped a declare variable from this update, and it is unclear whether and which way to copy {0}"
+    )]
+    UnknownUpdate(HostRange),
     #[error("device memory at {device} is already mapped, to host data {host}")]
     DeviceMemoryMapped { device: DeviceAddr, host: HostRange },
     #[error("host address {0} is not the start of data that acc_map_data mapped")]
@@ -141,7 +149,11 @@ impl Error {
     /// The specification's class for this error.
     pub fn code(&self) -> ErrorCode {
         match self {
-            Self::Config(_) | Self::ForeignCompiler | Self::UnknownToUs { .. } => ErrorCode::Other,
+            Self::Config(_)
+            | Self::OpenMpApart(_)
+            | Self::UnknownUpdate(_)
+            | Self::ForeignCompiler
+            | Self::UnknownToUs { .. } => ErrorCode::Other,
             Self::UnknownDeviceType(_) | Self::NoDeviceOfType { .. } => {
                 ErrorCode::DeviceTypeUnavailable
             }

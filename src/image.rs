@@ -1,8 +1,10 @@
 //! The code that a program brings: each region's host function, and the images that hold its kernel.
 
-use std::ffi::{CString, c_void};
+use std::ffi::{CStr, CString, c_void};
 
-use crate::address::{HostAddr, HostRange};
+use acc_ptx::PrivateItem;
+
+use crate::address::{HostAddr, HostRange, POINTER_SIZE};
 use crate::ids::Geometry;
 
 /// The host function that GCC outlined from a compute construct. It also names the region.
@@ -28,6 +30,23 @@ impl Region {
     }
 }
 
+/// The two kinds of region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Dialect {
+    /// A compute construct.
+    OpenAcc,
+    /// A `target` construct.
+    OpenMp,
+}
+
+/// All of a `firstprivate` variable. gfortran gives a dummy array the size of a pointer.
+pub fn whole_of(host: HostRange, item: &PrivateItem) -> HostRange {
+    let is_cut_short = host.len() == POINTER_SIZE && item.extent > POINTER_SIZE;
+    // SAFETY: the region reads that far as it starts, and would do so in this very memory on the host.
+    let whole = unsafe { HostRange::new(host.start(), item.extent) };
+    whole.filter(|_| is_cut_short).unwrap_or(host)
+}
+
 /// The GPU code of one executable or shared library.
 #[derive(Clone, Debug, Default)]
 pub struct Image {
@@ -37,6 +56,51 @@ pub struct Image {
     pub functions: Vec<Function>,
     /// Its `declare` variables.
     pub variables: Vec<Variable>,
+}
+
+impl Image {
+    /// The text of an object.
+    pub fn text(&self, object: usize) -> Option<&str> {
+        self.objects.get(object)?.to_str().ok()
+    }
+
+    /// The text of each object.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        (0..self.objects.len()).map(|object| self.text(object).unwrap_or_default())
+    }
+
+    /// Whether the image defines a global symbol. Asking the driver would count as an error under a checker.
+    pub fn defines(&self, symbol: &CStr) -> bool {
+        // GCC announces each definition in a comment that its linker reads.
+        let announcement = format!(" DEF: {}\n", symbol.to_string_lossy());
+        self.texts().any(|text| text.contains(&announcement))
+    }
+
+    /// The kind of region that its code was compiled for. GCC compiles an image for one of them, so
+    /// our offload linker gives a program that has both kinds two images, each with all its regions.
+    pub fn dialect(&self) -> Dialect {
+        if self.defines(c"gomp_nvptx_main") && !self.defines(c"__acc_rs_for_openacc") {
+            Dialect::OpenMp
+        } else {
+            Dialect::OpenAcc
+        }
+    }
+
+    /// The names of the global variables that start with a value other than zero.
+    pub fn initialised_variables(&self) -> impl Iterator<Item = &str> {
+        let definitions = self
+            .texts()
+            .flat_map(str::lines)
+            .filter(|line| line.starts_with('.'));
+        definitions.filter_map(|line| {
+            line.split_once("] =")?
+                .0
+                .rsplit_once('[')?
+                .0
+                .rsplit(' ')
+                .next()
+        })
+    }
 }
 
 /// A region's kernel, as its image describes it.

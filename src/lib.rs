@@ -4,6 +4,7 @@ pub mod abi;
 pub mod address;
 pub mod backend;
 pub mod config;
+mod descriptor;
 pub mod error;
 mod host;
 pub mod ids;

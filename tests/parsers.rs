@@ -60,11 +60,10 @@ fn a_size_that_no_object_can_have_is_refused_as_it_is_decoded() {
     let negative = (-8isize).cast_unsigned();
     for (address, size) in [(4096, negative), (4096, 1 << 63), (negative, 9)] {
         for kind in COPY_KINDS {
-            let items = Items {
-                addresses: &[std::ptr::without_provenance_mut(address)],
-                sizes: &[size],
-                kinds: &[kind],
-            };
+            let (addresses, sizes, kinds) =
+                ([std::ptr::without_provenance_mut(address)], [size], [kind]);
+            // SAFETY: the clause is only decoded, which reads none of its data.
+            let items = unsafe { Items::new(&addresses, &sizes, &kinds) };
             let decoded = items.decode(Context::Mapping, &mut PerClause::new());
             assert!(
                 matches!(decoded, Err(Error::ImpossibleSize { .. })),

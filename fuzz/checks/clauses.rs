@@ -36,11 +36,8 @@ pub fn check(bytes: &[u8]) -> Result<bool> {
         let kind = input.int_in_range(0..=0x1f)? | input.choose(&[0, 0, 0, 0, 0x40, 0x80, 0xc0])?;
         kinds.push(u16::from_le_bytes([kind, input.int_in_range(0..=30)?]));
     }
-    let items = Items {
-        addresses: &addresses,
-        sizes: &sizes,
-        kinds: &kinds,
-    };
+    // SAFETY: the clauses are only decoded, which reads none of their data.
+    let items = unsafe { Items::new(&addresses, &sizes, &kinds) };
     let mut clauses = PerClause::new();
     let decoded = items.decode(context, &mut clauses);
 

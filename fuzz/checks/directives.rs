@@ -72,11 +72,8 @@ fn clauses(input: &mut Unstructured<'_>, context: Context) -> Result<Option<PerC
             input.int_in_range(0..=10)?,
         ]));
     }
-    let items = Items {
-        addresses: &addresses,
-        sizes: &sizes,
-        kinds: &kinds,
-    };
+    // SAFETY: each item lies in the arena, which is never freed.
+    let items = unsafe { Items::new(&addresses, &sizes, &kinds) };
     let mut clauses = PerClause::new();
     Ok(items.decode(context, &mut clauses).ok().map(|()| clauses))
 }
@@ -106,7 +103,7 @@ fn carry_out(step: Step, clauses: &[Clause], queue: QueueId) -> acc_rs::error::R
         Step::EndRegion => data::end_region(),
         Step::Enter => data::enter_data(directive, Lifetime::Dynamic).map(drop),
         Step::Exit => data::exit_data(directive, Lifetime::Dynamic),
-        Step::Update => data::update(directive),
+        Step::Update => data::update(directive, data::Origin::Directive),
     }
 }
 

@@ -74,8 +74,12 @@ pub fn serve<T>(symbol: &'static str, caller: HostAddr, body: impl FnOnce() -> R
 /// What a call is to the user, who wrote a directive where GCC put a `GOACC_` function.
 fn in_users_terms(symbol: &str) -> &str {
     match symbol {
-        "GOACC_parallel" | "GOACC_parallel_keyed" => "a compute construct",
+        "GOACC_parallel_keyed" => "a compute construct",
         "GOACC_data_start" => "a data or host_data construct",
+        "GOMP_target_ext" => "a target construct",
+        "GOMP_target_data_ext" | "GOMP_target_end_data" => "a target data construct",
+        "GOMP_target_update_ext" => "target update",
+        "GOMP_target_enter_exit_data" => "target enter data or target exit data",
         "GOACC_data_end" => "the end of a data construct",
         "GOACC_enter_data" => "enter data",
         "GOACC_exit_data" => "exit data",

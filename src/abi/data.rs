@@ -1,4 +1,12 @@
 //! Each data routine as the directive that means the same, for C and Fortran alike.
+//!
+//! # Safety
+//! Each takes the arguments of the program's call, and is as safe as [`host`] is with them.
+
+#![allow(
+    unsafe_op_in_unsafe_fn,
+    reason = "each only passes its caller's promise on"
+)]
 
 use std::ffi::c_void;
 
@@ -7,49 +15,49 @@ use crate::address::{DeviceAddr, HostRange};
 use crate::error::Result;
 use crate::ids::QueueId;
 use crate::runtime::clause::{Clause, Data, Pointer};
-use crate::runtime::data::{self, Directive, Lifetime};
+use crate::runtime::data::{self, Directive, Lifetime, Origin};
 use crate::runtime::waits::Waits;
 
-pub fn copy_in(start: *const c_void, bytes: usize, queue: QueueId) -> Result<DeviceAddr> {
+pub unsafe fn copy_in(start: *const c_void, bytes: usize, queue: QueueId) -> Result<DeviceAddr> {
     enter(&[Data::copy_in(host(start, bytes)?).into()], queue)
 }
 
-pub fn create(start: *const c_void, bytes: usize, queue: QueueId) -> Result<DeviceAddr> {
+pub unsafe fn create(start: *const c_void, bytes: usize, queue: QueueId) -> Result<DeviceAddr> {
     enter(&[Data::create(host(start, bytes)?).into()], queue)
 }
 
-pub fn copy_out(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
+pub unsafe fn copy_out(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
     exit(Data::copy_out(host_or_nothing(start, bytes)?), queue)
 }
 
-pub fn copy_out_finalize(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
+pub unsafe fn copy_out_finalize(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
     exit(
         Data::copy_out(host_or_nothing(start, bytes)?).finalized(),
         queue,
     )
 }
 
-pub fn delete(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
+pub unsafe fn delete(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
     exit(Data::create(host_or_nothing(start, bytes)?), queue)
 }
 
-pub fn delete_finalize(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
+pub unsafe fn delete_finalize(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
     exit(
         Data::create(host_or_nothing(start, bytes)?).finalized(),
         queue,
     )
 }
 
-pub fn update_device(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
+pub unsafe fn update_device(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
     update(Data::copy_in(host_or_nothing(start, bytes)?), queue)
 }
 
-pub fn update_self(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
+pub unsafe fn update_self(start: *const c_void, bytes: usize, queue: QueueId) -> Result {
     update(Data::copy_out(host_or_nothing(start, bytes)?), queue)
 }
 
 /// In Fortran, `slot` is the start of a `descriptor` whose bounds go with the pointer.
-pub fn attach(slot: *const c_void, descriptor: Option<HostRange>, queue: QueueId) -> Result {
+pub unsafe fn attach(slot: *const c_void, descriptor: Option<HostRange>, queue: QueueId) -> Result {
     let slot = pointer_slot(slot)?;
     let clauses = [
         descriptor.map_or(Clause::Value(0), Clause::Descriptor),
@@ -58,18 +66,18 @@ pub fn attach(slot: *const c_void, descriptor: Option<HostRange>, queue: QueueId
     enter(&clauses, queue).map(drop)
 }
 
-pub fn detach(slot: *const c_void, queue: QueueId) -> Result {
+pub unsafe fn detach(slot: *const c_void, queue: QueueId) -> Result {
     let (slot, finalize) = (pointer_slot(slot)?, false);
     exit(Clause::Detach { slot, finalize }, queue)
 }
 
-pub fn detach_finalize(slot: *const c_void, queue: QueueId) -> Result {
+pub unsafe fn detach_finalize(slot: *const c_void, queue: QueueId) -> Result {
     let (slot, finalize) = (pointer_slot(slot)?, true);
     exit(Clause::Detach { slot, finalize }, queue)
 }
 
 #[inline]
-pub fn is_present(start: *const c_void, bytes: usize) -> Result<bool> {
+pub unsafe fn is_present(start: *const c_void, bytes: usize) -> Result<bool> {
     if start.is_null() {
         Ok(false)
     } else {
@@ -99,5 +107,7 @@ fn exit(clause: impl Into<Clause>, queue: QueueId) -> Result {
 }
 
 fn update(clause: Data, queue: QueueId) -> Result {
-    as_directive(&[clause.required().into()], queue, data::update)
+    as_directive(&[clause.required().into()], queue, |directive| {
+        data::update(directive, Origin::Routine)
+    })
 }

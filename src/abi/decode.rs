@@ -103,14 +103,15 @@ pub fn count(value: isize, what: &'static str) -> Result<usize> {
 
 /// The `bytes` at `start`, which may be null only if there are none.
 ///
-/// This is where the program's word is taken that the memory is its own, as in any C function.
+/// # Safety
+/// As for [`HostRange::new`]. OpenACC requires that of the data that a program names.
 #[inline]
-pub fn host(start: *const c_void, bytes: usize) -> Result<HostRange> {
+pub unsafe fn host(start: *const c_void, bytes: usize) -> Result<HostRange> {
     let start = HostAddr::of(start);
     if start.is_null() && bytes != 0 {
         return Err(Error::NullPointer("the host address"));
     }
-    // SAFETY: OpenACC requires of the program that the data it names is valid while it is in use.
+    // SAFETY: the caller's promise.
     unsafe { HostRange::new(start, bytes) }.ok_or(Error::ImpossibleSize { start, bytes })
 }
 
@@ -118,25 +119,38 @@ pub fn host(start: *const c_void, bytes: usize) -> Result<HostRange> {
 ///
 /// The specification makes that an error. libgomp passes it over when data leaves or is updated,
 /// and programs count on that for absent arguments and arrays that were never allocated.
+///
+/// # Safety
+/// As for [`host`].
 #[inline]
-pub fn host_or_nothing(start: *const c_void, bytes: usize) -> Result<HostRange> {
-    host(start, if start.is_null() { 0 } else { bytes })
+pub unsafe fn host_or_nothing(start: *const c_void, bytes: usize) -> Result<HostRange> {
+    // SAFETY: the caller's promise.
+    unsafe { host(start, if start.is_null() { 0 } else { bytes }) }
 }
 
 /// The pointer that is stored at `slot`.
-pub fn pointer_slot(slot: *const c_void) -> Result<HostRange> {
-    host(slot, POINTER_SIZE)
+///
+/// # Safety
+/// As for [`host`].
+pub unsafe fn pointer_slot(slot: *const c_void) -> Result<HostRange> {
+    // SAFETY: the caller's promise.
+    unsafe { host(slot, POINTER_SIZE) }
 }
 
-/// The program's array of `count` values, which lasts for the call.
-pub fn array<'a, T>(start: *const T, count: usize, what: &'static str) -> Result<&'a [T]> {
+/// The program's array of `count` values.
+///
+/// # Safety
+/// Unless `start` is null, the array must be there for as long as the slice is used.
+pub unsafe fn array<'a, T>(start: *const T, count: usize, what: &'static str) -> Result<&'a [T]> {
     if count == 0 {
         return Ok(&[]);
     }
     if start.is_null() {
         return Err(Error::NullPointer(what));
     }
-    host(start.cast(), count.saturating_mul(size_of::<T>()))?;
-    // SAFETY: the program vouches for the array, and it is neither null nor impossibly long.
-    Ok(unsafe { std::slice::from_raw_parts(start, count) })
+    // SAFETY: the caller's promise, and `host` refuses an array that is impossibly long.
+    unsafe {
+        host(start.cast(), count.saturating_mul(size_of::<T>()))?;
+        Ok(std::slice::from_raw_parts(start, count))
+    }
 }

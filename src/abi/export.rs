@@ -39,10 +39,14 @@ macro_rules! symbol {
 }
 
 /// Defines the symbol `$name`. Its body gives a `Result`, whose error ends the process.
+///
+/// The body is an `unsafe` context: it takes the program's word that its pointers are what OpenACC
+/// says that they must be, as any C function does.
 macro_rules! entry {
     ($name:expr, fn($($argument:ident: $type:ty),*) -> $result:ty $body:block) => {
         const _: () = {
-            extern "C" fn body(caller: $crate::abi::export::Caller, $($argument: $type),*) -> $result {
+            #[allow(unsafe_op_in_unsafe_fn, unused_unsafe)]
+            unsafe extern "C" fn body(caller: $crate::abi::export::Caller, $($argument: $type),*) -> $result {
                 $crate::abi::boundary::serve($name, caller.address(), || $body)
             }
             $crate::abi::export::symbol!($name, body);

@@ -6,6 +6,7 @@ mod decode;
 mod export;
 mod fortran;
 pub mod gcc;
+mod openmp;
 mod routines;
 pub mod tools;
 mod types;

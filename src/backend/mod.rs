@@ -196,8 +196,17 @@ pub struct Code<'a> {
     pub region: Region,
     /// Its kernel, or null on a device that has none.
     pub kernel: Handle,
-    /// The kernel's second parameter, if the optimiser gave it one.
-    pub values: &'a [u8],
+    /// What the kernel takes after the address of its arguments.
+    pub parameters: Parameters<'a>,
+}
+
+/// The further parameters of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub enum Parameters<'a> {
+    /// An OpenACC kernel's scalars, if the optimiser gave it a parameter for those.
+    Values(&'a [u8]),
+    /// The memory in which each of an OpenMP kernel's threads has a stack, and the size of one.
+    Stacks(DeviceAddr, usize),
 }
 
 /// A kernel that is ready to launch, and what bounds its geometry.

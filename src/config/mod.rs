@@ -60,6 +60,8 @@ pub struct Config {
     pub proflib: Vec<PathBuf>,
     /// Whether Nsight has named its library, which NVTX loads at the first range.
     pub nsight: bool,
+    /// Whether the user keeps OpenMP's regions off the GPUs.
+    pub openmp_is_on_host: bool,
     /// How ranks are given GPUs.
     pub bind: Option<Binding>,
     /// The process's rank in its MPI or Slurm job.
@@ -90,6 +92,7 @@ static DEFAULTS: Config = Config {
     check: false,
     proflib: Vec::new(),
     nsight: false,
+    openmp_is_on_host: false,
     bind: None,
     rank: None,
     local_rank: None,
@@ -187,6 +190,10 @@ impl Config {
             check: env.is_on(ours("ACC_RS_CHECK"))?,
             proflib: env.paths(ours("ACC_PROFLIB")),
             nsight: env.path(ours("NVTX_INJECTION64_PATH")).is_some(),
+            // Any other value is for libgomp to judge.
+            openmp_is_on_host: env
+                .parse(ours("OMP_TARGET_OFFLOAD"), |text| Ok(text == "disabled"))?
+                == Some(true),
             bind,
             rank: ranks.global,
             local_rank: ranks.local,

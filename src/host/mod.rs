@@ -3,6 +3,7 @@
 pub mod cores;
 pub mod exit;
 pub mod float;
+pub mod frames;
 pub mod pages;
 pub mod stack;
 pub mod symbols;

@@ -78,12 +78,25 @@ fn own() -> Span {
     })
 }
 
+/// How far down the thread has come on the program's stack.
+pub fn depth() -> HostAddr {
+    Some(LEFT_AT.get())
+        .filter(|left| !left.is_null())
+        .unwrap_or_else(here)
+}
+
 /// Whether `host` is in a live frame of this thread.
 pub fn holds(host: HostRange) -> bool {
     // With no limit set, the stack's own lower end reaches down to the heap.
-    let lowest = Some(LEFT_AT.get()).filter(|left| !left.is_null());
-    let (own, lowest) = (own(), lowest.unwrap_or_else(here));
+    let (own, lowest) = (own(), depth());
     own.contains(lowest) && lowest <= host.start() && host.end() <= own.end
+}
+
+/// The word at `address`, if that is in a live frame of this thread.
+pub fn word_at(address: HostAddr) -> Option<HostAddr> {
+    // SAFETY: the word is read only if it is on the stack, above the part that can change size.
+    let word = unsafe { HostRange::new(address, size_of::<usize>()) }?;
+    holds(word).then(|| word.read_pointer())
 }
 
 /// Runs `call` where it has enough stack, so that the caller's need hold only a few words more.

@@ -7,7 +7,7 @@ use crate::ids::QueueId::{self, Numbered, Sync};
 use crate::image::{Image, Variable};
 use crate::observe::Construct;
 use crate::runtime::waits::{self, Waits};
-use crate::runtime::{data, images, memory, selection};
+use crate::runtime::{data, memory, registry, selection};
 
 /// Adds `term` to `sum`, which is present, after mapping it in one of the ways that a program can.
 fn map_and_add(term: &Array, sum: &Array, queue: QueueId) {
@@ -142,7 +142,7 @@ fn a_device_starts_loads_and_stops_once_however_many_threads_ask() {
             }],
             ..Image::default()
         };
-        images::register(declared.0.start(), Box::new(move || image.clone()));
+        registry::register(declared.0.start(), Box::new(move || image.clone()));
         for lives in 1..=2 {
             let sums = [(); 3].map(|()| Array::new(SIZES[0], 1));
             side_by_side(3, |thread| {
@@ -161,6 +161,6 @@ fn a_device_starts_loads_and_stops_once_however_many_threads_ask() {
             };
             assert_eq!(device.counts(), once_a_life);
         }
-        images::unregister(declared.0.start());
+        registry::unregister(declared.0.start());
     });
 }

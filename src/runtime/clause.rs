@@ -69,6 +69,15 @@ pub struct Data {
     pub is_descriptor: bool,
 }
 
+/// Which way data is copied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// An upload.
+    ToDevice,
+    /// A download.
+    ToHost,
+}
+
 /// What a clause does about data that is not present.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IfAbsent {
@@ -116,6 +125,15 @@ impl Data {
         Self {
             copy_out: true,
             ..Self::create(host)
+        }
+    }
+
+    /// Which way an update copies it.
+    pub fn direction(self) -> Direction {
+        if self.copy_in {
+            Direction::ToDevice
+        } else {
+            Direction::ToHost
         }
     }
 

@@ -7,13 +7,13 @@ use super::data::{self, Entered, Lifetime};
 use super::images::Function;
 use super::waits::{self, Waits};
 use super::work::Work;
-use super::{Device, emulation, geometry, selection};
+use super::{Device, emulation, firstprivate, geometry, selection};
 use crate::address::{DeviceAddr, HostAddr};
-use crate::backend::{Code, Handle};
+use crate::backend::{Code, Handle, Parameters};
 use crate::config::settings;
 use crate::error::{Error, Result};
 use crate::ids::{DeviceKind, Geometry, QueueId};
-use crate::image::Region;
+use crate::image::{Dialect, Region};
 use crate::observe::{Action, Construct, Launch};
 
 /// A `parallel`, `kernels` or `serial` construct, apart from its data clauses.
@@ -52,19 +52,21 @@ fn run_on(device: &'static Device, compute: &Compute<'_>, clauses: &mut [Clause]
             }
             DeviceKind::Emulated => {
                 emulation::warn_of_host_pointers(device, clauses);
-                offload(device, compute, clauses, None)
+                let code = device
+                    .images
+                    .function(region.address(), Dialect::OpenAcc)
+                    .ok();
+                offload(device, compute, clauses, code.as_deref())
             }
-            DeviceKind::Cuda => offload(
-                device,
-                compute,
-                clauses,
-                Some(&*device.images.function(region.address())?),
-            ),
+            DeviceKind::Cuda => {
+                let code = device.images.function(region.address(), Dialect::OpenAcc)?;
+                offload(device, compute, clauses, Some(&code))
+            }
         }
     })
 }
 
-fn on_one_thread(region: Region) -> Launch<'static> {
+pub(super) fn on_one_thread(region: Region) -> Launch<'static> {
     Launch {
         region: region.address(),
         kernel: None,
@@ -76,21 +78,26 @@ fn on_one_thread(region: Region) -> Launch<'static> {
     }
 }
 
-/// Runs a region on a device that has its own memory: as a kernel, if there is a `function`.
+/// Runs a region on a device that has its own memory. `code` is its GPU code, which only a GPU needs.
 fn offload(
     device: &'static Device,
     compute: &Compute<'_>,
     clauses: &mut [Clause],
-    function: Option<&Function>,
+    code: Option<&Function>,
 ) -> Result {
     let &Compute { region, queue, .. } = compute;
+    let function = code.filter(|_| device.id.kind == DeviceKind::Cuda);
     let kernel = function.map(Function::kernel).transpose()?;
     waits::wait(device, compute.waits, device, queue)?;
     let mut work = Work::begin(device, queue)?;
     let mut values = Values::default();
     let mut entered = Entered::default();
+    data::make_way_for(device, clauses);
     if let Some(kernel) = kernel {
         values.take(&work, &kernel.facts, clauses)?;
+    }
+    if let Some(function) = code {
+        firstprivate::set_apart(device, function, clauses);
     }
     let finish_arguments = |addresses: &mut [DeviceAddr]| values.take_pointers(addresses);
     let launched = device
@@ -115,7 +122,7 @@ fn offload(
                 Code {
                     region,
                     kernel,
-                    values: &values.bytes,
+                    parameters: Parameters::Values(&values.bytes),
                 },
                 launch,
             )
@@ -160,7 +167,7 @@ fn shape<'a>(
 }
 
 /// Queues the region, after its arguments unless they travelled with its data.
-fn send(
+pub(super) fn send(
     work: &mut Work,
     clauses: &[Clause],
     entered: &Entered,

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use super::data::declared::Declared;
 use super::gate;
 use super::images::LoadedImages;
 use super::memory::Allocations;
@@ -33,6 +34,9 @@ pub struct Device {
     pub(super) queues: Queues,
     pub(super) images: LoadedImages,
     pub(super) allocations: Mutex<Allocations>,
+    pub(super) declared: Declared,
+    /// Some function has mapped a variable of its own, which it may leave behind.
+    pub(super) has_mapped_stack: std::sync::atomic::AtomicBool,
     /// Sharded, so that threads that look data up do not write to one cache line.
     table: ShardedLock<Table>,
     is_started: AtomicBool,
@@ -74,6 +78,8 @@ impl Device {
             queues: Queues::default(),
             images: LoadedImages::default(),
             allocations: Mutex::default(),
+            declared: Declared::default(),
+            has_mapped_stack: false.into(),
             table: ShardedLock::default(),
             is_started: AtomicBool::new(false),
             lifecycle: ReentrantMutex::new(Cell::new(Phase::Steady)),
@@ -164,6 +170,7 @@ impl Device {
             let drained = self.queues.wait_for_all(self.backend);
             self.is_started.store(false, Ordering::Release);
             drop(mem::take(&mut *self.write_table()));
+            self.declared.clear();
             self.images.clear();
             self.queues.clear();
             let allocations = mem::take(&mut *self.allocations.lock());

@@ -2,8 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::memory::started_devices;
-use super::selection;
+use super::selection::{self, started_devices};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::backend::{Backend, Cpu, PAGE_SIZE};
 use crate::error::{Error, Result, unless_device_gone};

@@ -1,71 +1,33 @@
-//! The images that the program has registered, and each device's loaded copies of them.
-//!
-//! Registration happens while a library loads, so it only takes note. A device catches up at its
-//! next call.
+//! Each device's loaded copies of the images that the program has registered.
 
 use std::mem;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use acc_ptx::PrivateItem;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::data::declared;
+use super::image_facts::ImageFacts;
 use super::table::{Backing, Link, Mapping};
-use super::{Device, emulation};
-use crate::address::{HostAddr, HostRange};
-use crate::backend::{Kernel, Module, Twin};
+use super::{Device, emulation, registry};
+use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
+use crate::backend::{After, Kernel, Module, Twin};
 use crate::error::{Error, Result};
+use crate::host::pages;
 use crate::ids::{DeviceKind, Geometry, QueueId};
-use crate::image::{self, Image};
+use crate::image::{self, Dialect, Image, Variable};
 use crate::observe::Action;
 use crate::sync::{AtomicU64, Mutex, RwLock};
 
-/// Copies an image out of the program's memory.
-pub type Reader = Box<dyn Fn() -> Image + Send>;
-
-struct Registration {
-    /// Where the image is.
-    address: HostAddr,
-    /// Tells it from an earlier image at the same address.
-    serial: u64,
-    read: Reader,
-}
-
-static REGISTRY: Mutex<Vec<Registration>> = Mutex::new(Vec::new());
-/// Counts the changes to the registry, from 1.
-static EDITION: AtomicU64 = AtomicU64::new(1);
-
-/// Takes note of the image at `address`. `read` is never called after it is unregistered.
-pub fn register(address: HostAddr, read: Reader) {
-    let mut registry = REGISTRY.lock();
-    registry.push(Registration {
-        address,
-        serial: EDITION.fetch_add(1, Ordering::Release),
-        read,
-    });
-}
-
-/// Takes note that the image at `address` is going away.
-pub fn unregister(address: HostAddr) {
-    let mut registry = REGISTRY.lock();
-    registry.retain(|registration| registration.address != address);
-    EDITION.fetch_add(1, Ordering::Release);
-}
-
-/// The variables that are present on every device from its start.
-pub(super) fn declared_variables() -> Vec<HostRange> {
-    let registry = REGISTRY.lock();
-    let variables = registry
-        .iter()
-        .flat_map(|registration| (registration.read)().variables);
-    variables
-        .filter(|variable| !variable.linked)
-        .map(|variable| variable.host)
-        .collect()
-}
-
-/// Whether the program has any GPU code.
-pub(super) fn any_registered() -> bool {
-    !REGISTRY.lock().is_empty()
+/// A variable, or the pointer of a `declare link` one, that two images have.
+pub(super) struct Duplicate {
+    /// Its place in the image that was loaded first, which the present table knows.
+    pub original: DeviceAddr,
+    /// Its place in the other.
+    pub own: DeviceAddr,
+    /// Its size.
+    pub bytes: usize,
 }
 
 /// A region's kernel on one device.
@@ -73,6 +35,9 @@ pub(super) struct Function {
     described: image::Function,
     name: String,
     module: Arc<dyn Module>,
+    image: Arc<ImageFacts>,
+    duplicates: Arc<[Duplicate]>,
+    private_items: OnceLock<Vec<PrivateItem>>,
     /// Looked up at the first launch, since the driver loads each kernel only when asked.
     kernel: OnceLock<Kernel>,
 }
@@ -80,6 +45,17 @@ pub(super) struct Function {
 impl Function {
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The items that it treats as it would a `firstprivate` variable.
+    pub fn private_items(&self) -> &[PrivateItem] {
+        self.private_items
+            .get_or_init(|| self.image.private_items(&self.name))
+    }
+
+    /// The variables of its image whose copy in the present table is another image's.
+    pub fn duplicates(&self) -> &[Duplicate] {
+        &self.duplicates
     }
 
     /// The dimensions that it was compiled for.
@@ -101,7 +77,7 @@ impl Function {
 
 struct LoadedImage {
     serial: u64,
-    regions: Vec<HostAddr>,
+    regions: Vec<(HostAddr, Dialect)>,
     variables: Vec<HostRange>,
     _module: Arc<dyn Module>,
 }
@@ -114,40 +90,40 @@ pub(super) struct LoadedImages {
     images: Mutex<Vec<LoadedImage>>,
     /// The serials of the images that are loaded or being loaded.
     claimed: Mutex<Vec<u64>>,
-    functions: RwLock<FxHashMap<HostAddr, Arc<Function>>>,
+    functions: RwLock<FxHashMap<(HostAddr, Dialect), Arc<Function>>>,
 }
 
 impl LoadedImages {
     #[inline]
     pub fn are_current(&self) -> bool {
-        self.edition.load(Ordering::Acquire) == EDITION.load(Ordering::Acquire)
+        self.edition.load(Ordering::Acquire) == registry::edition()
     }
 
     /// The kernel of a region.
-    pub fn function(&self, region: HostAddr) -> Result<Arc<Function>> {
+    pub fn function(&self, region: HostAddr, dialect: Dialect) -> Result<Arc<Function>> {
         self.functions
             .read()
-            .get(&region)
+            .get(&(region, dialect))
             .cloned()
             .ok_or(Error::NoKernel)
     }
 
     /// Unloads what was unregistered and loads what is new. One thread at a time does this.
     pub fn catch_up(&self, device: &'static Device) -> Result {
-        let (edition, serials, new) = {
-            let (registry, mut claimed) = (REGISTRY.lock(), self.claimed.lock());
-            let wanted = registry.iter().filter(|_| !device.shares_memory());
-            let serials: Vec<_> = wanted
-                .clone()
-                .map(|registration| registration.serial)
-                .collect();
-            let new = wanted.filter(|registration| !claimed.contains(&registration.serial));
-            let new: Vec<_> = new
-                .map(|registration| (registration.serial, (registration.read)()))
-                .collect();
-            claimed.clone_from(&serials);
-            (EDITION.load(Ordering::Acquire), serials, new)
-        };
+        if device.shares_memory() {
+            self.edition.store(registry::edition(), Ordering::Release);
+            return Ok(());
+        }
+        let mut claimed = self.claimed.lock();
+        let registry::Snapshot {
+            edition,
+            serials,
+            mut new,
+        } = registry::snapshot(&claimed);
+        claimed.clone_from(&serials);
+        drop(claimed);
+        // A variable that two images have is OpenACC's, whose regions are not waited for.
+        new.sort_by_cached_key(|(_, image)| image.dialect());
         let gone: Vec<_> = self
             .images
             .lock()
@@ -171,42 +147,65 @@ impl LoadedImages {
         if device.id.kind == DeviceKind::Emulated {
             emulation::warn_of_declared_variables(&image);
         }
-        let module: Arc<dyn Module> = device.backend.load(&image)?.into();
+        let facts = Arc::new(ImageFacts::new(image));
+        let image = &facts.image;
+        let module: Arc<dyn Module> = device.backend.load(image)?.into();
         let variables = image
             .variables
             .iter()
             .filter(|variable| !variable.host.is_empty());
         let twins: Vec<_> = variables
-            .map(|variable| Ok((variable.host, module.variable(variable)?)))
+            .map(|variable| Ok((variable, module.variable(variable)?)))
             .collect::<Result<_>>()?;
         let mut table = device.write_table();
-        let mut variables = Vec::new();
-        for (host, twin) in twins {
-            // Two images name one variable when a library's is overridden by the program's.
-            if table.overlapping(host).is_some() || table.links.at(host.start().0).is_some() {
+        let (mut variables, mut copies, mut duplicates) = (Vec::new(), Vec::new(), Vec::new());
+        for (variable @ &Variable { host, .. }, twin) in twins {
+            // Two images name one variable when a library's is overridden by the program's, and
+            // when a program has regions of both dialects.
+            let (Twin::Copy(own) | Twin::Pointer(own)) = twin;
+            let original = match table.links.at(host.start().0) {
+                Some(link) => Some((link.pointer, POINTER_SIZE)),
+                None => table
+                    .overlapping(host)
+                    .map(|found| (found.translate(host.start()), host.len())),
+            };
+            if let Some((original, bytes)) = original {
+                duplicates.push(Duplicate {
+                    original,
+                    own,
+                    bytes,
+                });
                 continue;
             }
             match twin {
-                Twin::Copy(copy) => table.insert(Mapping::new(host, copy, Backing::Image), false),
+                Twin::Copy(copy) => {
+                    table.insert(Mapping::new(host, copy, Backing::Image), false);
+                    copies.push((variable, copy));
+                }
                 Twin::Pointer(pointer) => table.links.insert(Link { host, pointer }),
             }
             variables.push(host);
         }
         drop(table);
+        follow_variables(device, &facts, copies)?;
+        let (dialect, duplicates) = (image.dialect(), Arc::from(duplicates));
         let regions = image
             .functions
             .iter()
-            .map(|function| function.region)
+            .map(|function| (function.region, dialect))
             .collect();
         self.functions
             .write()
-            .extend(image.functions.into_iter().map(|described| {
+            .extend(image.functions.iter().cloned().map(|described| {
                 (
-                    described.region,
+                    (described.region, dialect),
                     Arc::new(Function {
                         name: described.name.to_string_lossy().into_owned(),
                         described,
                         module: Arc::clone(&module),
+                        image: Arc::clone(&facts),
+                        duplicates: Arc::clone(&duplicates),
+                        private_items: OnceLock::new(),
                         kernel: OnceLock::new(),
                     }),
                 )
@@ -225,6 +224,10 @@ impl LoadedImages {
         for region in &image.regions {
             functions.remove(region);
         }
+        image
+            .variables
+            .iter()
+            .for_each(|&host| device.declared.remove(host));
         let mut table = device.write_table();
         for variable in &image.variables {
             if table.links.remove(variable.start().0).is_none() {
@@ -241,4 +244,34 @@ impl LoadedImages {
         let images = mem::take(&mut *self.images.lock());
         drop(images);
     }
+}
+
+/// Takes note of what the variables with a copy of their own start with, for later updates.
+fn follow_variables(
+    device: &Device,
+    facts: &Arc<ImageFacts>,
+    mut copies: Vec<(&Variable, DeviceAddr)>,
+) -> Result {
+    copies.retain(|(variable, copy)| {
+        copy.0 != variable.host.start().0 && !pages::is_read_only(variable.host)
+    });
+    if copies.is_empty() {
+        return Ok(());
+    }
+    let initialised: FxHashSet<_> = facts.image.initialised_variables().collect();
+    let stream = &device.queues.synchronous_lane(device.backend).stream;
+    for (&Variable { host, ref name, .. }, copy) in copies {
+        let (name, mut initial) = (name.to_string_lossy(), vec![0; host.len()]);
+        if initialised.contains(&*name) {
+            stream.download_bytes(&mut initial, copy, After::Anything)?;
+        }
+        device.declared.add(declared::Variable::new(
+            host,
+            copy,
+            name.into(),
+            Arc::clone(facts),
+            initial,
+        ));
+    }
+    Ok(())
 }

@@ -6,12 +6,13 @@ use rustc_hash::FxHashSet;
 
 use super::pool::Block;
 use super::range_map::{Extent, RangeMap};
+use super::selection::{self, started_devices};
 use super::work::Work;
-use super::{Device, data, platform, selection};
+use super::{Device, data};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::backend::{ALLOCATION_ALIGNMENT, Backend};
 use crate::error::{Error, Result, unless_device_gone};
-use crate::ids::{DeviceType, QueueId};
+use crate::ids::QueueId;
 use crate::observe::Action;
 
 /// A queue that no program can name, which stands for the copies that other devices send.
@@ -43,17 +44,6 @@ impl Allocations {
             .into_iter()
             .try_for_each(|start| backend.unpin(start))
     }
-}
-
-/// The thread's device, then the other started ones: a program may release memory after changing device.
-pub(super) fn started_devices() -> Result<impl Iterator<Item = &'static Device>> {
-    let chosen = selection::chosen()?;
-    let others = [DeviceType::Host, DeviceType::Nvidia]
-        .into_iter()
-        .flat_map(platform::devices);
-    Ok(std::iter::once(chosen)
-        .chain(others)
-        .filter(|device| device.admit().is_ok() && device.is_started()))
 }
 
 /// `acc_malloc`: null for no bytes, and when the device has too few.

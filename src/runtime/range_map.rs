@@ -243,6 +243,15 @@ impl<V: Extent> RangeMap<V> {
             .filter(|value| value.extent().end > range.start)
     }
 
+    /// Every value that shares an address with `range`, in order.
+    pub fn all_overlapping(&self, range: Range<usize>) -> impl Iterator<Item = &V> {
+        let first = self
+            .at(range.start)
+            .or_else(|| self.first_from(range.start));
+        std::iter::successors(first, |value| self.first_from(value.extent().end))
+            .take_while(move |value| value.extent().start < range.end)
+    }
+
     /// As `overlapping`, to change the value.
     #[inline]
     pub fn overlapping_mut(&mut self, range: Range<usize>) -> Option<&mut V> {

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use super::table::{Backing, Mapping};
-use super::{Device, images};
+use super::{Device, registry};
 use crate::address::HostRange;
 use crate::error::Error;
 use crate::ids::DeviceKind;
+use crate::image::Dialect;
 use crate::observe::{Place, counted, variable_name};
 
 /// The mappings that an error lists at most.
@@ -50,11 +51,18 @@ pub fn advice(error: &Error, device: Option<&Device>) -> Vec<String> {
             lines
         }
         (Error::KernelFailed(_), Some(device)) => failed_kernel(device),
+        (&Error::UnknownUpdate(host), _) => {
+            let name = variable_name(host.start()).unwrap_or_else(|| "it".to_owned());
+            vec![
+                format!("Both the host and the device may have changed {name}."),
+                "Copy it with acc_update_device or acc_update_self, or build with acc-rs cc or acc-rs fc.".to_owned(),
+            ]
+        }
         (Error::SplitStructure(_), _) => lines(&[
             "Map the whole structure, or all the members that are needed in one directive.",
         ]),
         (Error::NoKernel, _) => lines(&[
-            if images::any_registered() {
+            if registry::any_registered() {
                 "Other code in the program has some, so this file or library was built without."
             } else {
                 "The program has none at all, or this is a constructor that runs before it is registered."
@@ -66,6 +74,9 @@ pub fn advice(error: &Error, device: Option<&Device>) -> Vec<String> {
         ]),
         (Error::NoSuchDevice { .. }, _) => lines(&[
             "Check the number against acc_get_num_devices, ACC_DEVICE_NUM and CUDA_VISIBLE_DEVICES.",
+        ]),
+        (Error::OpenMpApart(_), _) => lines(&[
+            "Build the OpenMP code without that feature, or run the program without acc-rs.",
         ]),
         (Error::ForeignCompiler, _) => {
             lines(&["Run it without acc-rs, or rebuild its source with GCC."])
@@ -146,7 +157,8 @@ fn failed_kernel(device: &Device) -> Vec<String> {
     let name = |region| {
         device
             .images
-            .function(region)
+            .function(region, Dialect::OpenAcc)
+            .or_else(|_| device.images.function(region, Dialect::OpenMp))
             .map(|function| function.name().to_owned())
             .unwrap_or_default()
     };

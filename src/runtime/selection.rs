@@ -250,6 +250,17 @@ pub fn current() -> Result<&'static Device> {
     Ok(device)
 }
 
+/// The thread's device, then the other started ones: a program may release memory after changing device.
+pub(super) fn started_devices() -> Result<impl Iterator<Item = &'static Device>> {
+    let chosen = chosen()?;
+    let others = [DeviceType::Host, DeviceType::Nvidia]
+        .into_iter()
+        .flat_map(platform::devices);
+    Ok(std::iter::once(chosen)
+        .chain(others)
+        .filter(|device| device.admit().is_ok() && device.is_started()))
+}
+
 /// The device that the thread last asked about.
 pub fn concerned() -> Option<&'static Device> {
     THREAD.with(|thread| thread.concerned.get())
@@ -276,10 +287,19 @@ fn why_on_host() -> &'static str {
 
 /// Runs `work` with the host as the thread's device.
 pub(super) fn on_host<T>(work: impl FnOnce() -> T) -> T {
+    with_choice(DeviceType::Host, None, work)
+}
+
+/// Runs `work` with this GPU as the thread's device.
+pub fn on_gpu<T>(number: u16, work: impl FnOnce() -> T) -> T {
+    with_choice(DeviceType::Nvidia, Some(number), work)
+}
+
+fn with_choice<T>(device_type: DeviceType, number: Option<u16>, work: impl FnOnce() -> T) -> T {
     let before = THREAD.with(|thread| {
         thread.replace_own(Choice {
-            device_type: Some(DeviceType::Host),
-            ..thread.own.get()
+            device_type: Some(device_type),
+            number: number.or(thread.own.get().number),
         })
     });
     let value = work();

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::num::NonZero;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use crossbeam_utils::atomic::AtomicCell;
 use slab::Slab;
@@ -14,6 +14,7 @@ use super::queues::{Fence, LaneId};
 use super::range_map::{Extent, RangeMap};
 use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::error::{Error, Result};
+use crate::host::frames::Frame;
 use crate::observe::Call;
 
 /// Tells threads apart.
@@ -49,9 +50,55 @@ pub struct Mapping {
     pub dynamic: u32,
     /// The call that made it.
     pub origin: Call,
+    /// What it is to the program.
+    pub role: Role,
+    /// The frame whose variable it is, if it is on a stack and may outlast that.
+    pub frame: Option<Box<Frame>>,
+    /// What the host's bytes were when they were last copied either way.
+    pub last_copied: Fingerprint,
     /// The thread that is copying to or from it without the table's lock. Others wait for that.
     mover: Option<ThreadTag>,
-    has_attachments: bool,
+    /// Whether a pointer inside it has ever been attached.
+    pub has_attachments: bool,
+}
+
+/// What the bytes of a mapping are to the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Data that it named.
+    Data,
+    /// The descriptor of a Fortran array, which each construct that uses the array passes again.
+    Descriptor,
+    /// The descriptor of an array that is a component, and entered without its parent.
+    Component,
+}
+
+/// A hash of a small mapping's bytes, or 0 for none. Updates change it, which only read the table.
+#[derive(Debug, Default)]
+pub struct Fingerprint(AtomicU64);
+
+impl Fingerprint {
+    /// The most bytes of which one is taken.
+    pub const MOST_BYTES: usize = 1024;
+
+    /// Notes what `host` holds now.
+    pub fn take(&self, host: HostRange) {
+        if host.len() <= Self::MOST_BYTES {
+            self.0.store(host.fingerprint() | 1, Ordering::Relaxed);
+        }
+    }
+
+    /// Whether `host` is known to have changed since.
+    pub fn differs_from(&self, host: HostRange) -> bool {
+        let taken = self.0.load(Ordering::Relaxed);
+        taken != 0 && taken != host.fingerprint() | 1
+    }
+}
+
+impl Clone for Fingerprint {
+    fn clone(&self) -> Self {
+        Self(self.0.load(Ordering::Relaxed).into())
+    }
 }
 
 /// What a mapping's copy is kept in.
@@ -102,6 +149,8 @@ pub struct Attachment {
     pub slot: HostAddr,
     /// The attachment counter.
     pub count: u32,
+    /// What the host's pointer was when it was attached.
+    pub pointee: HostAddr,
     /// What the device's pointer was last set to.
     pub value: DeviceAddr,
     /// A hash of the Fortran descriptor that was sent with it.
@@ -187,6 +236,9 @@ impl Mapping {
             structured: 0,
             dynamic: 0,
             origin: Call::current(),
+            role: Role::Data,
+            frame: None,
+            last_copied: Fingerprint::default(),
             mover: None,
             has_attachments: false,
         }
@@ -305,6 +357,16 @@ impl Table {
         }
         self.attachments.remove_overlapping(attachment.extent());
         self.attachments.insert(attachment);
+    }
+
+    /// The attached pointers that share a byte with `host`, in order.
+    pub fn attachments_in(&self, host: HostRange) -> impl Iterator<Item = &Attachment> {
+        self.attachments.all_overlapping(addresses(host))
+    }
+
+    /// Every mapping that shares a byte with `host`.
+    pub fn all_overlapping(&self, host: HostRange) -> impl Iterator<Item = &Mapping> {
+        self.mappings.all_overlapping(addresses(host))
     }
 
     /// Makes other threads wait for the mapping that holds `host`, or lets them go on.

@@ -19,6 +19,7 @@ mod origin;
 pub mod parse;
 mod polynomial;
 mod preamble;
+mod private_items;
 mod reduction;
 mod retry_loop;
 mod rewrite;
@@ -26,6 +27,7 @@ pub mod syntax;
 mod term;
 mod trace;
 mod warp_sync;
+mod written_variables;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -36,9 +38,11 @@ use flow::Flow;
 use gang_loops::GANG_COUNT;
 pub use gang_loops::{GangLoop, ScalarArgument};
 use preamble::Preamble;
+pub use private_items::{PrivateItem, kernel_bodies, private_items};
 use rewrite::Rewrite;
 use syntax::Module;
 use warp_sync::Waiting;
+pub use written_variables::written_variables;
 
 /// The most gangs for a kernel that keeps one of GCC's updates. Their cost grows with the square of
 /// the gangs, and this many still put several warps on each multiprocessor of the largest GPUs.

@@ -40,10 +40,26 @@ mod kind {
     pub const FORCE_FROM: u8 = 0x82;
     pub const FORCE_TO_FROM: u8 = 0x83;
     pub const FORCE_DETACH: u8 = 0xd1;
+
+    // OpenMP adds these to a kind up to `TO_FROM`.
+    pub const ALWAYS: u8 = 0x10;
+    pub const IMPLICIT: u8 = 0x60;
+    pub const ALWAYS_PRESENT: u8 = 0x94;
 }
 
 /// No type is aligned to more than two to this power.
 const MOST_ALIGNMENT_BITS: u8 = 28;
+
+/// What OpenMP can say of an item beside its direction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::abi) enum Modifier {
+    /// It is copied even if it is present.
+    Always,
+    /// It must be present, and is copied.
+    AlwaysPresent,
+    /// The compiler added it.
+    Implicit,
+}
 
 /// The directives in which one kind means different things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,30 +72,63 @@ pub enum Context {
     Mapping,
 }
 
-/// A construct's items as GCC passes them. The slices are equally long.
+/// A construct's items as GCC passes them.
 #[derive(Clone, Copy, Debug)]
 pub struct Items<'a> {
     /// Each one's address, or its value.
-    pub addresses: &'a [*mut c_void],
+    addresses: &'a [*mut c_void],
     /// Each one's size, or for a pointer its bias, or for a structure its number of members.
-    pub sizes: &'a [usize],
-    /// Each one's kind.
-    pub kinds: &'a [u16],
+    sizes: &'a [usize],
+    kinds: &'a [u16],
 }
 
-impl Items<'_> {
+impl<'a> Items<'a> {
+    /// The items in three slices, which are equally long.
+    ///
+    /// # Safety
+    /// What each names must be fit for a [`HostRange`](crate::address::HostRange).
+    pub unsafe fn new(addresses: &'a [*mut c_void], sizes: &'a [usize], kinds: &'a [u16]) -> Self {
+        Self {
+            addresses,
+            sizes,
+            kinds,
+        }
+    }
+
     /// The program's three arrays of `count` entries.
-    pub(super) fn from_c(
+    ///
+    /// # Safety
+    /// They must be those that GCC passed to the current call.
+    pub(in crate::abi) unsafe fn from_c(
         count: usize,
         addresses: *const *mut c_void,
         sizes: *const usize,
         kinds: *const u16,
     ) -> Result<Self> {
-        Ok(Self {
-            addresses: decode::array(addresses, count, "the array of addresses")?,
-            sizes: decode::array(sizes, count, "the array of sizes")?,
-            kinds: decode::array(kinds, count, "the array of map kinds")?,
-        })
+        // SAFETY: the caller's promise.
+        unsafe {
+            Ok(Self::new(
+                decode::array(addresses, count, "the array of addresses")?,
+                decode::array(sizes, count, "the array of sizes")?,
+                decode::array(kinds, count, "the array of map kinds")?,
+            ))
+        }
+    }
+
+    /// Each one's address, or its value.
+    pub(in crate::abi) fn addresses(self) -> &'a [*mut c_void] {
+        self.addresses
+    }
+
+    /// OpenMP's modifier of item `index`. Without a direction, the bits of `always` are another kind.
+    pub(in crate::abi) fn modifier(self, index: usize) -> Option<Modifier> {
+        let kind = self.kind(index)?;
+        match kind & !kind::TO_FROM {
+            kind::ALWAYS if kind != kind::USE_DEVICE_IF_PRESENT => Some(Modifier::Always),
+            kind::ALWAYS_PRESENT => Some(Modifier::AlwaysPresent),
+            kind::IMPLICIT => Some(Modifier::Implicit),
+            _ => None,
+        }
     }
 
     fn kind(self, index: usize) -> Option<u8> {
@@ -87,7 +136,7 @@ impl Items<'_> {
     }
 
     /// Whether item `index` is `use_device`, and if so whether with `if_present`.
-    pub(super) fn use_device(self, index: usize) -> Option<bool> {
+    pub(in crate::abi) fn use_device(self, index: usize) -> Option<bool> {
         match self.kind(index)? {
             kind::USE_DEVICE => Some(false),
             kind::USE_DEVICE_IF_PRESENT => Some(true),
@@ -117,6 +166,14 @@ impl Items<'_> {
     fn clause(self, index: usize, context: Context) -> Result<Clause> {
         let (address, size) = (self.addresses[index], self.sizes[index]);
         let [kind, alignment_bits] = self.kinds[index].to_le_bytes();
+        let kind = self.modifier(index).map_or(kind, |_| kind & kind::TO_FROM);
+        // SAFETY: promised to `new`. Each kind takes the one of these that is its item.
+        let (host, slot) = unsafe {
+            (
+                || decode::host(address, size),
+                || decode::pointer_slot(address),
+            )
+        };
         let unknown = || Error::UnknownToUs {
             what: "map kind",
             value: self.kinds[index].into(),
@@ -137,12 +194,11 @@ impl Items<'_> {
             or_null(&|| {
                 Ok(shape(Data {
                     alignment,
-                    ..Data::create(decode::host(address, size)?)
+                    ..Data::create(host()?)
                 })
                 .into())
             })
         };
-        let slot = || decode::pointer_slot(address);
         let pointer = || {
             Ok::<_, Error>(Pointer {
                 slot: slot()?,
@@ -210,7 +266,7 @@ impl Items<'_> {
             }),
             kind::FIRSTPRIVATE => or_null(&|| {
                 Ok(Clause::Private {
-                    host: decode::host(address, size)?,
+                    host: host()?,
                     alignment,
                 })
             }),

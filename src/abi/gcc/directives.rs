@@ -17,18 +17,13 @@ use crate::image::Region;
 use crate::observe::Construct;
 use crate::runtime::clause::PerClause;
 use crate::runtime::compute::{self, Compute};
-use crate::runtime::data::{self, Directive, Lifetime};
+use crate::runtime::data::{self, Directive, Lifetime, Origin};
 use crate::runtime::selection;
 use crate::runtime::waits::{self, Waits};
 
 export_variadic!(
     fn GOACC_parallel_keyed(flags: c_int, rest: &mut Rest) {
-        launch(stays_on_host(flags), rest, read_tags)
-    }
-
-    /// GCC 5's form, whose GPU code no runtime can load any more.
-    fn GOACC_parallel(_flags: c_int, rest: &mut Rest) {
-        launch(true, rest, |_| Ok(Tags::none()))
+        launch(stays_on_host(flags), rest)
     }
 
     fn GOACC_enter_data(flags: c_int, rest: &mut Rest) {
@@ -52,7 +47,7 @@ export_variadic!(
 
     fn GOACC_update(flags: c_int, rest: &mut Rest) {
         stand_alone(flags, rest, Context::Update, |_, directive| {
-            data::update(directive)
+            data::update(directive, Origin::Directive)
         })
     }
 
@@ -83,7 +78,7 @@ export!(
         let mut construct = Construct::Data;
         for index in 0..count {
             let (address, use_device) =
-                items().map(|items| (items.addresses[index], items.use_device(index)))?;
+                items().map(|items| (items.addresses()[index], items.use_device(index)))?;
             let Some(if_present) = use_device else {
                 continue;
             };
@@ -149,15 +144,6 @@ export!(
             devices::set_number(dev_num, dev_type)
         }
     }
-
-    /// GCC 5 asks this of a region on the host, which has one thread.
-    fn GOACC_get_num_threads() -> c_int {
-        Ok(1)
-    }
-
-    fn GOACC_get_thread_num() -> c_int {
-        Ok(0)
-    }
 );
 
 /// Whether `if` was false or `self` true. The flags are inverted, which makes GCC 8's device numbers fit.
@@ -170,7 +156,11 @@ fn stays_on_host(flags: c_int) -> bool {
 fn read_items<'a>(rest: &mut Rest) -> Result<(Items<'a>, *mut *mut c_void)> {
     let (count, addresses, sizes, kinds) =
         (rest.size(), rest.pointer(), rest.pointer(), rest.pointer());
-    Ok((Items::from_c(count, addresses, sizes, kinds)?, addresses))
+    // SAFETY: only GCC's call makes a `Rest`, and these are its arrays.
+    Ok((
+        unsafe { Items::from_c(count, addresses, sizes, kinds) }?,
+        addresses,
+    ))
 }
 
 fn change_data(is_leaving: bool, directive: Directive<'_>, lifetime: Lifetime) -> Result {
@@ -194,6 +184,7 @@ fn stand_alone(
     let (items, _) = read_items(rest)?;
     let mut clauses = PerClause::new();
     items.decode(context, &mut clauses)?;
+    data::mark_descriptors(&mut clauses);
     let queue = decode::queue(rest.int())?;
     let waits = read_waits(rest.int(), rest)?;
     run(
@@ -206,11 +197,7 @@ fn stand_alone(
     )
 }
 
-fn launch(
-    stays_on_host: bool,
-    rest: &mut Rest,
-    read_tags: impl FnOnce(&mut Rest) -> Result<Tags>,
-) -> Result {
+fn launch(stays_on_host: bool, rest: &mut Rest) -> Result {
     // SAFETY: GCC passes the region's outlined function, or a caller by hand passes null.
     let region = unsafe {
         let function = mem::transmute::<*mut c_void, Option<unsafe extern "C" fn(*mut c_void)>>(

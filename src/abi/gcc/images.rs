@@ -3,21 +3,23 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::slice;
 
-use super::libgomp::tell_libgomp;
-use crate::abi::boundary;
+use super::libgomp::{self, tell_libgomp};
 use crate::abi::export::{Caller, symbol};
+use crate::abi::{boundary, openmp};
 use crate::address::{HostAddr, HostRange};
 use crate::error::Error;
 use crate::ids::Geometry;
 use crate::image::{Function, Image, Variable};
 use crate::observe::{Call, containing_module};
-use crate::runtime::images;
+use crate::runtime::registry;
 
 const PTX: c_int = 5;
 /// The version word's high half, in GCC 14 to 16.
 const NEWEST_LIBRARY_VERSION: c_uint = 3;
 /// Its low half, for PTX, from GCC 6 on.
 const PTX_VERSION: c_uint = 1;
+/// OpenMP's requirements of shared memory, reverse offload and self maps.
+const BEYOND_US: usize = 0x20 | 0x80 | 0x100;
 /// The top bit of a variable's size marks `declare link`.
 const LINKED: usize = 1 << (usize::BITS - 1);
 
@@ -36,7 +38,7 @@ struct HostVariable {
     size: usize,
 }
 
-/// A PTX image. Later GCC adds to the end.
+/// A PTX image.
 #[repr(C)]
 struct PtxImage {
     objects: *const PtxObject,
@@ -45,6 +47,8 @@ struct PtxImage {
     variable_count: c_uint,
     functions: *const PtxFunction,
     function_count: c_uint,
+    /// Only from GCC 14 on.
+    indirect_function_count: c_uint,
 }
 
 #[repr(C)]
@@ -155,8 +159,17 @@ extern "C" fn register(
         } else {
             data
         };
+        // SAFETY: an image of each version has the fields that are read for it.
+        let needs_libgomp = unsafe {
+            library_version >= 2 && *data.as_ptr().cast::<usize>() & BEYOND_US != 0
+                || library_version >= 3
+                    && (*image.as_ptr().cast::<PtxImage>()).indirect_function_count > 0
+        };
+        if needs_libgomp {
+            openmp::leave_to_libgomp(libgomp::can_load(version));
+        }
         // SAFETY: GCC passed these, and the runtime reads them only until they are unregistered.
-        images::register(data, Box::new(move || unsafe { read(table, image) }));
+        registry::register(data, Box::new(move || unsafe { read(table, image) }));
     }
     tell_libgomp(c"GOMP_offload_register_ver", version, table, target, data);
 }
@@ -173,7 +186,7 @@ extern "C" fn unregister(
     let executable =
         containing_module(HostAddr(unsafe { libc::getauxval(libc::AT_PHDR) } as usize));
     if executable.is_none_or(|executable| !executable.extent.contains(&data)) {
-        images::unregister(data);
+        registry::unregister(data);
     }
     tell_libgomp(c"GOMP_offload_unregister_ver", version, table, target, data);
 }

@@ -1,25 +1,25 @@
-//! Tells libgomp of each image too, since the same image holds the program's `omp target` regions.
+//! Tells libgomp of each image too, for the programs whose `omp target` regions are left to it.
 
-use std::ffi::{CStr, c_int, c_uint, c_void};
-use std::mem;
+use std::ffi::{CStr, c_int, c_uint};
 
 use crate::address::HostAddr;
-use crate::host::symbols::in_libgomp;
+use crate::host::symbols::{in_libgomp, libgomp};
 
-/// Passes a call on to libgomp, unless that is too old for the image and would end the process.
-/// PyTorch, for one, brings an old libgomp of its own.
-pub fn tell_libgomp(name: &CStr, version: c_uint, table: HostAddr, target: c_int, data: HostAddr) {
+/// Whether libgomp is new enough for an image of this version. PyTorch, for one, brings an old one.
+pub fn can_load(version: c_uint) -> bool {
     let contemporary = match version >> 16 {
-        0 | 1 => name,
+        0 | 1 => c"GOMP_offload_register_ver",
         2 => c"GOMP_taskwait_depend_nowait",
         _ => c"GOMP_target_map_indirect_ptr",
     };
-    if let Some(function) = in_libgomp(contemporary).and(in_libgomp(name)) {
+    in_libgomp(contemporary).is_some()
+}
+
+/// Passes a call on to libgomp, unless that is too old for the image and would end the process.
+pub fn tell_libgomp(name: &CStr, version: c_uint, table: HostAddr, target: c_int, data: HostAddr) {
+    let function = libgomp!(name, fn(c_uint, HostAddr, c_int, HostAddr));
+    if let Some(function) = function.filter(|_| can_load(version)) {
         // SAFETY: libgomp's function has the signature of ours.
-        unsafe {
-            mem::transmute::<*mut c_void, extern "C" fn(c_uint, HostAddr, c_int, HostAddr)>(
-                function.as_ptr(),
-            )(version, table, target, data)
-        }
+        unsafe { function(version, table, target, data) }
     }
 }

@@ -17,7 +17,7 @@ pub struct Tags {
 }
 
 impl Tags {
-    pub fn none() -> Self {
+    fn none() -> Self {
         Self {
             geometry: Geometry::default(),
             queue: QueueId::Sync,

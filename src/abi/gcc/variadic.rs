@@ -38,7 +38,8 @@ impl Rest {
 macro_rules! export_variadic {
     ($($(#[$doc:meta])* fn $name:ident($first:ident: c_int, $rest:ident: &mut Rest) $body:block)*) => {
         $(const _: () = {
-            extern "C" fn body(caller: $crate::address::HostAddr, $first: c_int, mut rest: Rest) {
+            #[allow(unsafe_op_in_unsafe_fn, unused_unsafe)]
+            unsafe extern "C" fn body(caller: $crate::address::HostAddr, $first: c_int, mut rest: Rest) {
                 let $rest = &mut rest;
                 $crate::abi::boundary::serve(stringify!($name), caller, || $body)
             }

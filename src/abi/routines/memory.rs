@@ -130,15 +130,16 @@ export!(
 );
 
 /// Each end is host data and the number of a device.
-pub fn copy_between(
+///
+/// # Safety
+/// As for [`host`], for both ends.
+pub unsafe fn copy_between(
     to: (*mut c_void, c_int),
     from: (*mut c_void, c_int),
     bytes: usize,
     queue: QueueId,
 ) -> Result {
-    memory::copy_between_devices(
-        (host(to.0, bytes)?, to.1.into()),
-        (host(from.0, bytes)?, from.1.into()),
-        queue,
-    )
+    // SAFETY: the caller's promise.
+    let (to_data, from_data) = unsafe { (host(to.0, bytes)?, host(from.0, bytes)?) };
+    memory::copy_between_devices((to_data, to.1.into()), (from_data, from.1.into()), queue)
 }

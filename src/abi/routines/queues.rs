@@ -145,14 +145,18 @@ pub fn wait_async(wait_arg: c_int, async_arg: c_int) -> Result {
 }
 
 /// Gives the index of a queue that is done, counting from `first`, or -1 if there is none to wait for.
-pub fn wait_for_any(
+///
+/// # Safety
+/// `wait_arg` must be the program's array of `count` queues.
+pub unsafe fn wait_for_any(
     device: &Device,
     count: c_int,
     wait_arg: *const c_int,
     first: c_int,
 ) -> Result<c_int> {
     let count = decode::count(count as isize, "the number of queues")?;
-    let numbers = decode::array(wait_arg, count, "the array of queues")?;
+    // SAFETY: the caller's promise.
+    let numbers = unsafe { decode::array(wait_arg, count, "the array of queues") }?;
     let queues: SmallVec<[_; 32]> = numbers
         .iter()
         .map(|&number| queue(number))

@@ -10,7 +10,7 @@ use cudarc::driver::sys::{CUfunction, CUstream};
 use parking_lot::Mutex;
 
 use super::driver::Driver;
-use super::module;
+use super::kernel;
 use crate::address::{DeviceAddr, HostRange};
 use crate::backend::Handle;
 use crate::error::Result;
@@ -39,8 +39,8 @@ impl Fetcher {
         let mut loaded = self.loaded.lock();
         if loaded.module.is_none() {
             // SAFETY: the text ends with a null byte.
-            let module = unsafe { module::load(driver, SOURCE.as_ptr().cast()) }.ok();
-            let function = module.and_then(|module| module::function(driver, module, NAME).ok());
+            let module = unsafe { kernel::load(driver, SOURCE.as_ptr().cast()) }.ok();
+            let function = module.and_then(|module| kernel::function(driver, module, NAME).ok());
             let function = function.map(|function| Handle(function as usize));
             *loaded = Loaded { module, function };
         }
@@ -64,9 +64,9 @@ impl Fetcher {
             return Ok(false);
         };
         let mut parameters = [(&raw mut to.0).cast::<c_void>(), (&raw mut from.0).cast()];
-        let (function, geometry) = (function.0 as CUfunction, module::one_gang_of(words as u32));
+        let (function, geometry) = (function.0 as CUfunction, kernel::one_gang_of(words as u32));
         // SAFETY: the kernel takes two addresses, and the caller keeps `to` unread until it is done.
-        unsafe { module::launch(driver, function, geometry, stream, parameters.as_mut_ptr()) }?;
+        unsafe { kernel::launch(driver, function, geometry, stream, parameters.as_mut_ptr()) }?;
         Ok(true)
     }
 
@@ -75,7 +75,7 @@ impl Fetcher {
         let module = mem::take(&mut *self.loaded.lock()).module;
         driver.zip(module).map_or(Ok(()), |(driver, module)| {
             // SAFETY: the module is loaded and idle, and this is its last use.
-            unsafe { module::unload(driver, module) }
+            unsafe { kernel::unload(driver, module) }
         })
     }
 }

@@ -6,6 +6,8 @@ mod copy_team;
 mod driver;
 mod event;
 mod fetcher;
+mod kernel;
+mod link;
 mod module;
 mod parts;
 mod pinned;

@@ -1,23 +1,21 @@
 //! Turns an image's PTX into kernels: optimised where that helps, then compiled and linked by the driver.
 
 use std::borrow::Cow;
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CStr, CString, c_int};
 use std::ptr;
 
-use cudarc::driver::sys::{
-    CUdevice_attribute, CUfunction, CUfunction_attribute, CUjit_option, CUjitInputType,
-    CUlinkState, CUmodule, CUstream,
-};
+use cudarc::driver::sys::{CUdevice_attribute, CUfunction, CUfunction_attribute, CUmodule};
 use rustc_hash::FxHashMap;
 
 use super::Gpu;
-use super::driver::{Driver, call};
+use super::driver::call;
+use super::kernel::{function, launch, one_gang_of, unload};
+use super::link::link;
 use crate::address::DeviceAddr;
 use crate::backend::{Handle, Kernel, Module, Twin};
 use crate::config::settings;
 use crate::error::{Error, Result};
-use crate::ids::Geometry;
-use crate::image::{Image, Variable};
+use crate::image::{Dialect, Image, Variable};
 use acc_ptx::{KernelFacts, Target};
 
 /// Since GCC 15, the kernels that run the constructors and destructors of an image's globals.
@@ -25,7 +23,8 @@ const CONSTRUCTORS: &CStr = c"__do_global_ctors__entry";
 const DESTRUCTORS: &CStr = c"__do_global_dtors__entry";
 /// The seconds in one tick of the GPU's clock, which `clock()` on the device needs.
 const CLOCK_TICK: &CStr = c"__nvptx_clocktick";
-const LOG_SIZE: usize = 16 << 10;
+/// What OpenMP's device code reads its number from: in GCC 12, and as the first field since.
+const DEVICE_NUMBERS: [&CStr; 2] = [c"__gomp_device_num", c"__gomp_additional_icvs"];
 
 /// An image that is loaded on one GPU.
 pub struct CudaModule {
@@ -39,11 +38,12 @@ impl CudaModule {
     /// Compiles and loads `image`, and prepares its globals.
     pub fn load(gpu: &'static Gpu, image: &Image) -> Result<Self> {
         let _entered = gpu.context.enter()?;
+        let dialect = image.dialect();
         let link_originals = || {
             let objects = Vec::from_iter(image.objects.iter().map(Cow::from));
             link(gpu.driver, &objects).map(|handle| (handle, FxHashMap::default()))
         };
-        let (handle, facts) = if settings().optimize {
+        let (handle, facts) = if settings().optimize && dialect == Dialect::OpenAcc {
             let target = Target {
                 compute_capability: gpu.compute_capability()?,
             };
@@ -65,12 +65,17 @@ impl CudaModule {
             gpu,
             handle,
             facts,
-            has_destructors: defines(image, DESTRUCTORS),
+            has_destructors: image.defines(DESTRUCTORS),
         };
-        if defines(image, CLOCK_TICK) {
+        if image.defines(CLOCK_TICK) {
             module.set_clock_tick()?;
         }
-        if defines(image, CONSTRUCTORS) {
+        for name in DEVICE_NUMBERS {
+            if dialect == Dialect::OpenMp && image.defines(name) {
+                module.set(name, gpu.device)?;
+            }
+        }
+        if image.defines(CONSTRUCTORS) {
             module.run_once(CONSTRUCTORS)?;
         }
         Ok(module)
@@ -100,17 +105,21 @@ impl CudaModule {
         let kilohertz = self
             .gpu
             .attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?;
-        let seconds = 1e-3 / f64::from(kilohertz);
+        self.set(CLOCK_TICK, 1e-3 / f64::from(kilohertz))
+    }
+
+    /// Sets the start of a global variable.
+    fn set<T: Copy>(&self, name: &CStr, value: T) -> Result {
         let (driver, to, from) = (
             self.gpu.driver,
-            self.global(CLOCK_TICK)?.0,
-            (&raw const seconds).cast(),
+            self.global(name)?.0,
+            (&raw const value).cast(),
         );
-        // SAFETY: the global is a double, and `seconds` outlives the wait.
+        // SAFETY: the driver checks the variable's size, and `value` outlives the wait.
         unsafe {
             call!(
                 driver,
-                cuMemcpyHtoDAsync_v2(to, from, size_of_val(&seconds), ptr::null_mut())
+                cuMemcpyHtoDAsync_v2(to, from, size_of::<T>(), ptr::null_mut())
             )?;
             call!(driver, cuStreamSynchronize(ptr::null_mut()))
         }
@@ -209,16 +218,6 @@ impl Module for CudaModule {
     }
 }
 
-/// Whether the image defines a global symbol. Asking the driver would count as an error under a checker.
-fn defines(image: &Image, symbol: &CStr) -> bool {
-    // GCC announces each definition in a comment that its linker reads.
-    let announcement = format!(" DEF: {}\n", symbol.to_string_lossy());
-    image
-        .objects
-        .iter()
-        .any(|object| object.to_string_lossy().contains(&announcement))
-}
-
 fn optimize(image: &Image, target: Target) -> (Vec<Cow<'_, CStr>>, FxHashMap<String, KernelFacts>) {
     let gang_sizes: FxHashMap<_, _> = image
         .functions
@@ -245,153 +244,4 @@ fn optimize(image: &Image, target: Target) -> (Vec<Cow<'_, CStr>>, FxHashMap<Str
             .map_or(object, Cow::Owned)
     });
     (objects.collect(), facts)
-}
-
-/// Compiles PTX objects into one module in the current context.
-fn link(driver: &Driver, objects: &[Cow<'_, CStr>]) -> Result<Handle> {
-    let mut log = vec![0u8; LOG_SIZE];
-    let mut options = [
-        CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-        CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-    ];
-    let mut values = [
-        log.as_mut_ptr().cast::<c_void>(),
-        ptr::without_provenance_mut(LOG_SIZE - 1),
-    ];
-    let mut state = ptr::null_mut();
-    // SAFETY: the options and the log outlive the state, which is destroyed before they are read.
-    let module = unsafe {
-        call!(
-            driver,
-            cuLinkCreate_v2(
-                options.len() as u32,
-                options.as_mut_ptr(),
-                values.as_mut_ptr(),
-                &mut state
-            )
-        )?;
-        let module = compile(driver, state, objects);
-        call!(driver, cuLinkDestroy(state))?;
-        module
-    };
-    module.map_err(|error| match error {
-        Error::Driver { .. } => {
-            let log = CStr::from_bytes_until_nul(&log)
-                .unwrap_or_default()
-                .to_string_lossy();
-            Error::Compile(format!("{error}\n{log}").trim_end().to_owned())
-        }
-        other => other,
-    })
-}
-
-/// # Safety
-/// `state` must be a live linker.
-unsafe fn compile(
-    driver: &Driver,
-    state: CUlinkState,
-    objects: &[Cow<'_, CStr>],
-) -> Result<Handle> {
-    let (mut binary, mut size) = (ptr::null_mut(), 0);
-    // SAFETY: each object is a string of the given size, and `binary` lives as long as `state`.
-    unsafe {
-        for object in objects {
-            let text = object.to_bytes_with_nul();
-            call!(
-                driver,
-                cuLinkAddData_v2(
-                    state,
-                    CUjitInputType::CU_JIT_INPUT_PTX,
-                    text.as_ptr().cast(),
-                    text.len(),
-                    ptr::null(),
-                    0,
-                    ptr::null_mut(),
-                    ptr::null_mut()
-                )
-            )?;
-        }
-        call!(driver, cuLinkComplete(state, &mut binary, &mut size))?;
-        load(driver, binary)
-    }
-}
-
-/// Loads a module in the current context.
-///
-/// # Safety
-/// `code` must be the linker's output, or PTX that ends with a null byte.
-pub unsafe fn load(driver: &Driver, code: *const c_void) -> Result<Handle> {
-    let mut module = ptr::null_mut();
-    // SAFETY: the caller's promise, and a place for the result.
-    unsafe { call!(driver, cuModuleLoadData(&mut module, code)) }?;
-    Ok(Handle(module as usize))
-}
-
-/// Unloads a module from the current context.
-///
-/// # Safety
-/// It must be loaded and idle, and this its last use.
-pub unsafe fn unload(driver: &Driver, module: Handle) -> Result {
-    // SAFETY: the caller's promise.
-    unsafe { call!(driver, cuModuleUnload(module.0 as CUmodule)) }
-}
-
-/// Finds a kernel in a loaded module.
-pub fn function(driver: &Driver, module: Handle, name: &CStr) -> Result<CUfunction> {
-    let (mut function, module) = (ptr::null_mut(), module.0 as CUmodule);
-    // SAFETY: the module is loaded, and the other arguments are a string and a place for the result.
-    unsafe {
-        call!(
-            driver,
-            cuModuleGetFunction(&mut function, module, name.as_ptr())
-        )
-    }?;
-    Ok(function)
-}
-
-/// The geometry of a kernel that is no region.
-pub fn one_gang_of(threads: u32) -> Geometry {
-    Geometry {
-        gangs: 1,
-        workers: 1,
-        vector_length: threads,
-    }
-}
-
-/// Queues a kernel in the current context. The driver copies its parameters during the call.
-///
-/// # Safety
-/// `parameters` must hold the address of each that the kernel takes, and may be null if it takes none.
-#[inline]
-pub unsafe fn launch(
-    driver: &Driver,
-    function: CUfunction,
-    geometry: Geometry,
-    stream: CUstream,
-    parameters: *mut *mut c_void,
-) -> Result {
-    let Geometry {
-        gangs,
-        workers,
-        vector_length,
-    } = geometry;
-    // SAFETY: the caller's promise.
-    unsafe {
-        call!(
-            driver,
-            cuLaunchKernel(
-                function,
-                gangs,
-                1,
-                1,
-                vector_length,
-                workers,
-                1,
-                0,
-                stream,
-                parameters,
-                ptr::null_mut()
-            )
-        )
-    }
 }

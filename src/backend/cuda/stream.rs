@@ -10,14 +10,17 @@ use super::Gpu;
 use super::capture::{self, Relaxed};
 use super::driver::call;
 use super::event::{Event, LazyEvent};
-use super::module;
+use super::kernel;
 use super::parts::{self, Part, Search};
 use super::transfer::{Outbox, Route, SMALL_COPY};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
-use crate::backend::{After, Backend, Code, Handle, Progress, Stream};
+use crate::backend::{After, Backend, Code, Handle, Parameters, Progress, Stream};
 use crate::error::{Error, Result};
 use crate::host::pages;
 use crate::ids::Geometry;
+
+/// The shared memory from which a team serves OpenMP's low-latency allocators.
+const LOW_LATENCY_BYTES: u32 = 8 << 10;
 
 /// Whose a stream is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -296,13 +299,25 @@ impl Stream for CudaStream {
 
     fn launch(&self, code: Code<'_>, geometry: Geometry, mut arguments: DeviceAddr) -> Result {
         let function = code.kernel.0 as CUfunction;
-        let mut parameters = [
-            (&raw mut arguments).cast::<c_void>(),
-            code.values.as_ptr().cast_mut().cast(),
-        ];
-        // SAFETY: a kernel takes the address, and perhaps the values.
+        let mut parameters = [(&raw mut arguments).cast::<c_void>(); 3];
+        let mut shared_bytes = 0;
+        match &code.parameters {
+            Parameters::Values(values) => parameters[1] = values.as_ptr().cast_mut().cast(),
+            Parameters::Stacks(start, size) => {
+                parameters[1] = ptr::from_ref(start).cast_mut().cast();
+                parameters[2] = ptr::from_ref(size).cast_mut().cast();
+                shared_bytes = LOW_LATENCY_BYTES;
+            }
+        }
+        // SAFETY: a kernel takes the address, and then what `code` says, or nothing.
         self.in_context(|Route { driver, stream, .. }| unsafe {
-            module::launch(driver, function, geometry, stream, parameters.as_mut_ptr())
+            kernel::launch(
+                driver,
+                function,
+                (geometry, shared_bytes),
+                stream,
+                parameters.as_mut_ptr(),
+            )
         })
     }
 

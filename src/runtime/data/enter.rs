@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::exit::{Release, Releases};
 use super::outgoing::{Fill, Outgoing, Packet};
 use super::survey::{Footprint, Group, Reserve, groups};
-use super::{Lifetime, checking, pointers};
+use super::{Lifetime, checking, leftovers, pointers};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::observe::{self, Action};
@@ -17,7 +17,7 @@ use crate::runtime::arguments::Arguments;
 use crate::runtime::clause::{Clause, Data, IfAbsent, PerClause};
 use crate::runtime::pool::Block;
 use crate::runtime::queues::Fence;
-use crate::runtime::table::{Backing, Mapping, StorageKey, Table, ThreadTag};
+use crate::runtime::table::{Backing, Mapping, Role, StorageKey, Table, ThreadTag};
 use crate::runtime::work::Work;
 
 /// What a construct has from its clauses.
@@ -60,6 +60,7 @@ pub fn enter_and_finish(
     entered: &mut Entered,
 ) -> Result {
     let device = work.device;
+    leftovers::make_way_for(device, clauses);
     let finished =
         enter(&mut work, clauses, lifetime, entered, |_| {}).and_then(|()| work.finish());
     entered.settle(
@@ -117,6 +118,9 @@ pub fn enter(
         device.pool.trim(device)?;
     }
     log.announce(work);
+    log.declared_pointers
+        .iter()
+        .for_each(|&slot| device.declared.note_pointer(slot));
     log.to_follow
         .iter()
         .try_for_each(|&fence| work.follow_fence(fence))?;
@@ -144,6 +148,8 @@ struct Log {
     blocks: SmallVec<[Block; 32]>,
     created: PerClause<(HostRange, DeviceAddr)>,
     to_follow: SmallVec<[Fence; 2]>,
+    /// The `declare` variables through which Fortran arrays were reached.
+    declared_pointers: SmallVec<[HostRange; 16]>,
 }
 
 impl Log {
@@ -244,7 +250,8 @@ impl Change<'_> {
             let copy = match (held, data.if_absent, room) {
                 (Some(copy), ..) => copy,
                 (None, IfAbsent::Create, Some((first, (place, key)))) => {
-                    self.create(data, place + (start - first), key)
+                    let role = pointers::role_of(self.clauses, index, data);
+                    self.create(data, role, place + (start - first), key)
                 }
                 (None, IfAbsent::Create, None) => return Err(Error::SplitStructure(data.host)),
                 (None, IfAbsent::Fail, _) => return Err(Error::NotPresent(data.host)),
@@ -270,8 +277,15 @@ impl Change<'_> {
         let Some(mapping) = self.table.find_mut(data.host)? else {
             return Ok(None);
         };
-        // GCC makes no call at the end of a `declare present`.
-        if (self.lifetime, data.if_absent) != (Lifetime::Scope, IfAbsent::Fail) {
+        let counts = match self.lifetime {
+            // GCC makes no call at the end of a `declare present`.
+            Lifetime::Scope => data.if_absent != IfAbsent::Fail,
+            Lifetime::Target => !self.entered.releases.iter().any(|earlier| {
+                matches!(earlier, Release::Data(earlier) if mapping.host.contains(earlier.host))
+            }),
+            lifetime => lifetime.holds(data, mapping),
+        };
+        if counts {
             let count = self.lifetime.count(mapping);
             *count = count.saturating_add(1);
         }
@@ -292,9 +306,15 @@ impl Change<'_> {
         Ok(Some(copy))
     }
 
-    fn create(&mut self, data: Data, copy: DeviceAddr, key: StorageKey) -> DeviceAddr {
+    fn create(&mut self, data: Data, role: Role, copy: DeviceAddr, key: StorageKey) -> DeviceAddr {
         let mut mapping = Mapping::new(data.host, copy, Backing::Pool(key));
         *self.lifetime.count(&mut mapping) = 1;
+        if self.lifetime != Lifetime::Compute {
+            mapping.role = role;
+            if data.copy_in {
+                mapping.last_copied.take(data.host);
+            }
+        }
         let link = pointers::link_to(self.table, &mapping);
         let is_moving = data.copy_in || link.is_some();
         self.table.insert(mapping, is_moving);
@@ -324,10 +344,14 @@ impl Change<'_> {
     }
 
     fn attach(&mut self, index: usize) {
-        let Some(attached) = pointers::attach(self.table, self.clauses, index, self.lifetime)
-        else {
+        let Some(attached) = pointers::attach(self.table, self.clauses, index) else {
             return;
         };
+        if attached.backings[0] == Some(Backing::Image)
+            && matches!(self.clauses[index], Clause::Pointer(_))
+        {
+            self.log.declared_pointers.push(attached.slot);
+        }
         self.entered.addresses[index] = attached.copy;
         self.entered.releases.extend(attached.release);
         attached

@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::pieces::Pieces;
 use super::pointers::{self, Patch};
 use super::{Lifetime, SMALL_ITEM};
 use crate::address::{DeviceAddr, HostRange};
@@ -15,7 +16,7 @@ use crate::observe::{Action, Transfer};
 use crate::runtime::Device;
 use crate::runtime::arguments::Bytes;
 use crate::runtime::clause::{Clause, Data, PerClause, SCALAR_SIZE};
-use crate::runtime::table::{Backing, Mapping, Storage, StorageKey, Table};
+use crate::runtime::table::{Backing, Storage, StorageKey, Table};
 use crate::runtime::work::Work;
 
 /// One thing to let go of.
@@ -74,14 +75,8 @@ pub fn list_releases(clauses: &[Clause], releases: &mut Releases) {
         _ => None,
     }));
     // GCC puts `finalize` on the data alone, and the descriptor of an array that is gone must go too.
-    // A component's descriptor may come as plain data, which starts with the pointer to be detached.
-    let is_detached = |start| {
-        let starts_there = |clause: &Clause| matches!(clause, Clause::Detach { slot, .. } if slot.start() == start);
-        clauses.iter().any(starts_there)
-    };
     for release in releases {
         if let Release::Data(data) = release {
-            data.is_descriptor |= data.finalize && !data.copy_out && is_detached(data.host.start());
             data.finalize |= finalize && data.is_descriptor;
         }
     }
@@ -97,11 +92,12 @@ pub fn unless_nothing_is_lost(releases: &[Release], released: Result) -> Result 
     }
 }
 
-#[derive(Clone, Copy)]
 struct Download {
     host: HostRange,
     copy: DeviceAddr,
     backing: Backing,
+    /// What to copy, if pointers in it are still attached.
+    pieces: Option<Pieces>,
 }
 
 /// What the table's change leaves to be done without its lock.
@@ -156,20 +152,6 @@ pub fn exit(
     }
 }
 
-/// How far a release lowers the count of the mapping that has `data`.
-fn holds_to_drop(table: &Table, data: Data, lifetime: Lifetime) -> u32 {
-    if !data.finalize || lifetime != Lifetime::Dynamic {
-        return 1;
-    }
-    let is_part = |whole: &Mapping| whole.host != data.host;
-    if data.is_descriptor && table.overlapping(data.host).is_some_and(is_part) {
-        // A component must not take its parent with it. Each time it entered, it was attached.
-        let attachment = table.attachments.at(data.host.start().0);
-        return attachment.map_or(1, |attachment| attachment.count);
-    }
-    u32::MAX
-}
-
 impl Leaving {
     fn change(
         &mut self,
@@ -178,16 +160,30 @@ impl Leaving {
         releases: &[Release],
         lifetime: Lifetime,
     ) -> Result {
-        let mut unheld = PerClause::new();
+        let (mut unheld, mut counted) = (PerClause::new(), Vec::new());
         for release in releases {
             match *release {
                 Release::Data(data) => {
-                    let holds = holds_to_drop(table, data, lifetime);
-                    let Some(mapping) = table.find_mut(data.host)? else {
+                    let found = table.find_mut(data.host)?;
+                    let Some(mapping) = found.filter(|mapping| lifetime.holds(data, mapping))
+                    else {
                         continue;
                     };
-                    let count = lifetime.count(mapping);
-                    *count = count.saturating_sub(holds);
+                    if lifetime == Lifetime::Target {
+                        if counted.contains(&mapping.host) && !data.finalize {
+                            continue;
+                        }
+                        counted.push(mapping.host);
+                    }
+                    let (count, drops_all) = (
+                        lifetime.count(mapping),
+                        data.finalize && lifetime.is_dynamic(),
+                    );
+                    *count = if drops_all {
+                        0
+                    } else {
+                        count.saturating_sub(1)
+                    };
                     if mapping.is_unheld() {
                         unheld.push(mapping.host);
                         // Its neighbours in the block may outlast it, and leave on another queue.
@@ -221,6 +217,7 @@ impl Leaving {
                     host,
                     copy: mapping.translate(host.start()),
                     backing: mapping.backing,
+                    pieces: Pieces::around_pointers(table, mapping, host),
                 });
                 table.set_moving(host, true);
             }
@@ -268,11 +265,15 @@ impl Leaving {
         self.patches
             .iter()
             .try_for_each(|(_, patch)| patch.send(work))?;
-        let is_small = |download: &Download| download.host.len() <= SMALL_ITEM;
+        let is_small =
+            |download: &Download| download.host.len() <= SMALL_ITEM && download.pieces.is_none();
         self.downloads
             .iter()
             .filter(|download| !is_small(download))
-            .try_for_each(|large| work.download(large.host, large.copy))?;
+            .try_for_each(|alone| match &alone.pieces {
+                Some(pieces) => pieces.download(work, alone.host, alone.copy),
+                None => work.download(alone.host, alone.copy),
+            })?;
         self.downloads
             .chunk_by(|one, next| is_small(one) && is_small(next) && one.backing == next.backing)
             .filter(|together| is_small(&together[0]))

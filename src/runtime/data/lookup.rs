@@ -1,5 +1,6 @@
 //! Questions about the present table, which threads ask side by side.
 
+use super::leftovers;
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::observe::Call;
@@ -27,6 +28,7 @@ pub fn is_present(host: HostRange) -> Result<bool> {
     if device.shares_memory() {
         return Ok(!host.start().is_null());
     }
+    leftovers::make_way_for_variable(device, host);
     Ok(ask(device, host, |table| table.holds(host)))
 }
 
@@ -80,7 +82,7 @@ pub fn copy_of(device: &Device, host: HostRange) -> Result<DeviceAddr> {
 }
 
 /// Where the copy of `host` is, which `work` is about to use.
-pub fn use_copy(work: &mut Work, host: HostRange) -> Result<DeviceAddr> {
+fn use_copy(work: &mut Work, host: HostRange) -> Result<DeviceAddr> {
     let (copy, filling) = read(work.device, host, |table| {
         let mapping = table.find(host)?.ok_or(Error::NotPresent(host))?;
         Ok::<_, Error>((

@@ -1,23 +1,30 @@
 //! Data directives and routines.
 
 mod checking;
+pub(super) mod declared;
 mod enter;
 mod exit;
+mod leftovers;
 mod lending;
 mod lookup;
 mod outgoing;
+mod pieces;
 mod pointers;
 mod regions;
 mod survey;
+mod update;
 
 pub(super) use self::enter::{Entered, enter};
 pub(super) use self::exit::exit;
+pub(super) use self::leftovers::make_way_for;
 pub(super) use self::lending::with_device_pointers;
 pub(super) use self::lookup::{copy_of, note_use_of_copy};
 pub use self::lookup::{device_address, host_address, is_present, use_device};
+pub use self::pointers::mark_descriptors;
 pub use self::regions::{begin_empty_region, begin_region, end_region};
-use super::clause::{Clause, IfAbsent};
-use super::table::{Backing, Mapping};
+pub use self::update::{Origin, update};
+use super::clause::{Clause, Data};
+use super::table::{Backing, Mapping, Role};
 use super::waits::{self, Waits};
 use super::work::Work;
 use super::{memory, selection};
@@ -40,15 +47,27 @@ pub enum Lifetime {
     Scope,
     /// From `enter data` to `exit data`, by the dynamic count.
     Dynamic,
+    /// The same in OpenMP, where a directive counts once in a mapping, however many items it has there.
+    Target,
 }
 
 impl Lifetime {
+    fn is_dynamic(self) -> bool {
+        matches!(self, Self::Dynamic | Self::Target)
+    }
+
     fn count(self, mapping: &mut Mapping) -> &mut u32 {
-        if self == Self::Dynamic {
+        if self.is_dynamic() {
             &mut mapping.dynamic
         } else {
             &mut mapping.structured
         }
+    }
+
+    /// Whether `data` counts in `mapping`. A component that enters or leaves does not hold its
+    /// parent, although GCC names the descriptor that is part of that.
+    fn holds(self, data: Data, mapping: &Mapping) -> bool {
+        self != Self::Dynamic || !data.is_descriptor || mapping.role != Role::Data
     }
 
     /// Whether the runtime remembers what to release, rather than being told by later clauses.
@@ -99,6 +118,7 @@ pub fn enter_data(
             waits::wait(device, waits, device, queue)?;
             let mut entered = Entered::default();
             enter::enter_and_finish(Work::begin(device, queue)?, clauses, lifetime, &mut entered)?;
+            leftovers::note_owners(device, clauses.iter().filter_map(Clause::host));
             Ok(entered.addresses.first().copied().unwrap_or_default())
         },
     )
@@ -131,64 +151,6 @@ pub fn exit_data(
     exit::unless_nothing_is_lost(&releases, released)
 }
 
-/// `update`: `copy_in` sends a clause's data to the device, and `copy_out` fetches it.
-pub fn update(
-    Directive {
-        clauses,
-        queue,
-        waits,
-    }: Directive<'_>,
-) -> Result {
-    let device = selection::current()?;
-    device.span(queue, Action::Update, || {
-        if device.shares_memory() {
-            return Ok(());
-        }
-        waits::wait(device, waits, device, queue)?;
-        let mut work = Work::begin(device, queue)?;
-        for clause in clauses {
-            let Clause::Data(data) = clause else { continue };
-            if data.is_descriptor {
-                continue;
-            }
-            let copy = match lookup::use_copy(&mut work, data.host) {
-                Err(Error::NotPresent(_) | Error::PartlyPresent(_))
-                    if data.if_absent != IfAbsent::Fail =>
-                {
-                    continue;
-                }
-                found => found?,
-            };
-            if data.copy_in {
-                work.upload(copy, data.host)?
-            } else {
-                work.download(data.host, copy)?
-            }
-        }
-        if clauses.iter().any(
-            |clause| matches!(clause, Clause::Data(data) if data.copy_in && !data.is_descriptor),
-        ) {
-            restore_pointers(&mut work, clauses)?;
-        }
-        work.finish().map(drop)
-    })
-}
-
-/// Programs count on `update device(s, s.p[0:n])` to leave `s.p` attached, as libgomp does.
-fn restore_pointers(work: &mut Work, clauses: &[Clause]) -> Result {
-    for clause in clauses {
-        let Clause::Attach(pointer) = clause else {
-            continue;
-        };
-        let patch = pointers::restore(&work.device.read_table(), pointer.slot);
-        if let Some(patch) = patch {
-            lookup::use_copy(work, pointer.slot)?;
-            patch.send(work)?;
-        }
-    }
-    Ok(())
-}
-
 /// `acc_map_data`: makes `host` present in memory that the program allocated.
 pub fn map(host: HostRange, copy: DeviceAddr) -> Result {
     let device = selection::current()?;
@@ -209,6 +171,7 @@ pub fn map(host: HostRange, copy: DeviceAddr) -> Result {
             Err(Error::SharedMemory)
         };
     }
+    leftovers::make_way_for_variable(device, host);
     let in_bounds = memory::check_bounds(device, copy, host.len());
     let mut table = device.settled_table(super::Device::write_table, [host].into_iter());
     if table.overlapping(host).is_some() {
@@ -223,6 +186,7 @@ pub fn map(host: HostRange, copy: DeviceAddr) -> Result {
     let link = pointers::link_to(&table, &mapping);
     table.insert(mapping, false);
     drop(table);
+    leftovers::note_owners(device, [host].into_iter());
     device.instant(QueueId::Sync, Action::Create(host, copy));
     let mut work = Work::begin(device, QueueId::Sync)?;
     link.map_or(Ok(()), |patch| patch.send(&mut work))?;

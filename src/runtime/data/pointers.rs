@@ -1,16 +1,13 @@
 //! Aims the device's copies of pointers at device memory, and back at the host's.
 
-use std::hash::Hasher;
-
-use rustc_hash::FxHasher;
 use smallvec::{SmallVec, smallvec};
 
-use super::Lifetime;
 use super::exit::Release;
 use crate::address::{DeviceAddr, HostRange, POINTER_SIZE};
+use crate::descriptor::Descriptor;
 use crate::error::Result;
-use crate::runtime::clause::{Clause, Pointer};
-use crate::runtime::table::{Attachment, Backing, Mapping, Table};
+use crate::runtime::clause::{Clause, Data, Pointer};
+use crate::runtime::table::{Attachment, Backing, Mapping, Role, Table};
 use crate::runtime::work::Work;
 
 /// Holds a Fortran descriptor of any rank.
@@ -85,30 +82,62 @@ fn attachment_of(table: &Table, slot: HostRange) -> Option<Attachment> {
     (found.slot == slot.start()).then_some(*found)
 }
 
-fn hash_of(descriptor: HostRange) -> u64 {
-    let mut bytes: DescriptorBytes = smallvec![0; descriptor.len()];
-    descriptor.read(&mut bytes);
-    let mut hasher = FxHasher::default();
-    hasher.write(&bytes);
-    hasher.finish()
+/// What `data`, the clause at `index`, is to the program.
+pub fn role_of(clauses: &[Clause], index: usize, data: Data) -> Role {
+    let is_inside = |clause: &Clause| matches!(clause, Clause::Pointer(pointer) if data.host.contains(pointer.slot));
+    match data.is_descriptor {
+        false => Role::Data,
+        true if clauses[index..].iter().take(3).any(is_inside) => Role::Descriptor,
+        true => Role::Component,
+    }
+}
+
+/// Marks the descriptors of components that `enter data` and `exit data` pass as plain data.
+pub fn mark_descriptors(clauses: &mut [Clause]) {
+    for index in 0..clauses.len() {
+        let Clause::Data(
+            data @ Data {
+                copy_in: false,
+                copy_out: false,
+                ..
+            },
+        ) = clauses[index]
+        else {
+            continue;
+        };
+        let is_whole =
+            || Descriptor::recognise(data.host).is_some_and(|found| found.host == data.host);
+        let is_descriptor = clauses.iter().any(|other| match *other {
+            Clause::Data(other) => other.is_descriptor && other.host == data.host,
+            Clause::Detach { slot, .. } => slot.start() == data.host.start() && is_whole(),
+            _ => false,
+        });
+        clauses[index] = Clause::Data(Data {
+            is_descriptor,
+            ..data
+        });
+    }
 }
 
 /// The attach action for clause `index`. It does nothing if the pointer is not present.
-pub fn attach(
-    table: &mut Table,
-    clauses: &[Clause],
-    index: usize,
-    lifetime: Lifetime,
-) -> Option<Attached> {
+pub fn attach(table: &mut Table, clauses: &[Clause], index: usize) -> Option<Attached> {
     let (Clause::Pointer(Pointer { slot, bias }) | Clause::Attach(Pointer { slot, bias })) =
         clauses[index]
     else {
         return None;
     };
     let owner = table.find(slot).ok()??;
-    let descriptor =
-        descriptor_of(clauses, index, slot).filter(|&descriptor| owner.host.contains(descriptor));
     let pointee = slot.read_pointer();
+    // For Fortran's `attach` clause GCC passes the pointer alone, although the bounds go with it.
+    let unnamed = || {
+        let is_bare = matches!(clauses[index], Clause::Attach(_)) && !pointee.is_null();
+        is_bare
+            .then(|| Descriptor::recognise(owner.host.rest_from(slot.start())))?
+            .map(|found| found.host)
+    };
+    let descriptor = descriptor_of(clauses, index, slot)
+        .filter(|&descriptor| owner.host.contains(descriptor))
+        .or_else(unnamed);
     let target = table
         .overlapping(HostRange::empty(pointee + bias))
         .filter(|_| !pointee.is_null());
@@ -128,10 +157,7 @@ pub fn attach(
         }
         None => {
             // It is not counted, so that one detach undoes the attach of a target that comes later.
-            // A compute construct would therefore upload it on every launch.
-            let clears = pointee.is_null()
-                && matches!(clauses[index], Clause::Attach(_))
-                && lifetime != Lifetime::Compute;
+            let clears = pointee.is_null() && matches!(clauses[index], Clause::Attach(_));
             attached.patch = clears.then_some(Patch {
                 at: attached.copy,
                 value: DeviceAddr(0),
@@ -141,7 +167,7 @@ pub fn attach(
         }
     };
     let hash = descriptor
-        .map(hash_of)
+        .map(HostRange::fingerprint)
         .or(before.and_then(|before| before.descriptor));
     if owner.backing == Backing::Image && attached.copy.0 == slot.start().0 {
         if !table.shared_pointers.contains(&slot) {
@@ -160,6 +186,7 @@ pub fn attach(
     table.attach(Attachment {
         slot: slot.start(),
         count,
+        pointee,
         value,
         descriptor: hash,
     });
@@ -171,16 +198,44 @@ pub fn attach(
     Some(attached)
 }
 
-/// The change that aims an attached pointer at its target again, after an update of what holds it.
-pub fn restore(table: &Table, slot: HostRange) -> Option<Patch> {
-    let attachment =
-        attachment_of(table, slot).filter(|_| !table.shared_pointers.contains(&slot))?;
-    let owner = table.find(slot).ok()??;
-    Some(Patch {
-        at: owner.translate(slot.start()),
-        value: attachment.value,
-        descriptor: None,
-    })
+/// Completes an upload of `host`, which left its attached pointers out. Those that the host has
+/// changed since are aimed at the copy of their new target, or else given the host's value.
+pub fn follow_the_host(work: &mut Work, host: HostRange) -> Result {
+    let mut table = work.device.write_table();
+    let slots = table.attachments_in(host).filter_map(|attachment| {
+        let offset = attachment.slot.0.checked_sub(host.start().0)?;
+        let slot =
+            (offset + POINTER_SIZE <= host.len()).then(|| host.part(offset, POINTER_SIZE))?;
+        (slot.read_pointer() != attachment.pointee).then_some((slot, *attachment))
+    });
+    let mut patches = Vec::new();
+    for (slot, before) in Vec::from_iter(slots) {
+        let pointee = slot.read_pointer();
+        let translate = |address| {
+            Some(
+                table
+                    .overlapping(HostRange::empty(address))?
+                    .translate(address),
+            )
+        };
+        let (at, value) = (
+            translate(slot.start()),
+            translate(pointee).unwrap_or(DeviceAddr(pointee.0)),
+        );
+        table.attach(Attachment {
+            pointee,
+            value,
+            ..before
+        });
+        let at = at.filter(|_| !table.shared_pointers.contains(&slot));
+        patches.extend(at.map(|at| Patch {
+            at,
+            value,
+            descriptor: None,
+        }));
+    }
+    drop(table);
+    patches.iter().try_for_each(|patch| patch.send(work))
 }
 
 /// The detach action. Gives the change that restores the host's value, once the counter reaches zero.

@@ -11,7 +11,7 @@ use crate::ids::QueueId;
 use crate::observe::{Action, Call, Construct};
 use crate::runtime::clause::Clause;
 use crate::runtime::work::Work;
-use crate::runtime::{Device, images, selection};
+use crate::runtime::{Device, registry, selection};
 
 struct Region {
     /// The device that it began on, whichever the thread has by its end. `None` if it is empty.
@@ -42,7 +42,7 @@ fn push(on: Option<(&'static Device, Construct)>, releases: Vec<Release>) {
 ///
 /// gfortran wraps a main program in such a construct, before the program can choose its device.
 fn maps_nothing(clauses: &[Clause]) -> bool {
-    let declared = LazyCell::new(images::declared_variables);
+    let declared = LazyCell::new(registry::declared_variables);
     !clauses.is_empty()
         && clauses.iter().all(|clause| match clause {
             Clause::Data(data) => {

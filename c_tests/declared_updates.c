@@ -1,0 +1,102 @@
+/* `update` of whole `declare` variables, which GCC drops from the directive. */
+#include "arrays.h"
+
+#include <openacc.h>
+
+enum { LARGE = 1 << 18 };
+
+static int scale = 3, offset, total, table[LARGE];
+#pragma acc declare copyin(scale) create(offset, total, table)
+
+#pragma acc routine seq
+__attribute__((noipa)) static int formula(int i) { return scale * table[i] + offset; }
+
+#pragma acc routine seq
+__attribute__((noipa)) static void record(int value)
+{
+    total += value;
+    table[LARGE - 1] = value;
+}
+
+static int formula_on_device(void)
+{
+    int result;
+#pragma acc parallel num_gangs(1) copyout(result)
+    result = formula(LARGE / 2);
+    return result;
+}
+
+static void record_on_device(int value)
+{
+#pragma acc parallel num_gangs(1)
+    record(value);
+}
+
+CASE(update_device_sends_them)
+{
+    table[LARGE / 2] = 10;
+    offset = 1;
+#pragma acc update device(table, offset)
+    CHECK_EQ(formula_on_device(), 31);
+    scale = 0;
+#pragma acc update device(scale) async(1)
+    acc_wait(1);
+    CHECK_EQ(formula_on_device(), 1);
+}
+
+CASE(update_self_fetches_them)
+{
+    for (int round = 1; round <= 3; round++) {
+        record_on_device(round);
+#pragma acc update self(total, table)
+        CHECK_EQ(total, round * (round + 1) / 2);
+        CHECK_EQ(table[LARGE - 1], round);
+    }
+}
+
+CASE(so_they_do_beside_other_data)
+{
+    static int other;
+#pragma acc data copyin(other)
+    {
+        for (int round = 1; round <= 3; round++) {
+            offset = table[LARGE / 2] = round;
+#pragma acc update device(offset, table, other)
+            CHECK_EQ(formula_on_device(), 4 * round);
+        }
+        record_on_device(5);
+#pragma acc update self(total, other)
+        CHECK_EQ(total, 5);
+    }
+}
+
+CASE(a_loop_can_reset_what_the_device_changes)
+{
+    for (int round = 0; round < 3; round++) {
+        total = 100;
+#pragma acc update device(total)
+        record_on_device(round + 1);
+    }
+    acc_update_self(&total, sizeof total);
+    CHECK_EQ(total, 103);
+}
+
+CASE(an_update_of_other_data_leaves_what_the_program_copies_itself) // ON fake gpu
+{
+    static int other;
+    offset = 1;
+    acc_update_device(&offset, sizeof offset);
+    offset = 2;
+#pragma acc data copyin(other)
+    {
+#pragma acc update device(other)
+    }
+    CHECK_EQ(formula_on_device(), 1);
+}
+
+CASE(a_variable_that_both_sides_changed_stops_the_program) // ON fake gpu FAILS "dropped a declare variable" "changed total"
+{
+    record_on_device(1);
+    total = 7;
+#pragma acc update self(total)
+}

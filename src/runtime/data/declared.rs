@@ -1,0 +1,251 @@
+//! Works out which `declare` variables an `update` directive named.
+//!
+//! GCC drops each whole one from the directive, and passes neither its name nor the direction. So we
+//! keep the bytes on which host and device last agreed, and copy from the side that has left them.
+//!
+//! - A directive with no item left has lost at least one, and every variable is considered.
+//! - Any other may have lost none. It copies only in the direction of its own items, and only
+//!   variables that the program has never been seen to copy by other means.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::pieces::Pieces;
+use crate::address::{DeviceAddr, HostAddr, HostRange};
+use crate::backend::After;
+use crate::error::{Error, Result};
+use crate::observe::Call;
+use crate::runtime::clause::{Clause, Direction};
+use crate::runtime::image_facts::ImageFacts;
+use crate::runtime::work::Work;
+use crate::sync::Mutex;
+
+/// A larger variable is compared only where that is likely to be of use.
+const SMALL_VARIABLE: usize = 64 << 10;
+
+/// The `declare` variables of one device that have a copy of their own there.
+#[derive(Default)]
+pub struct Declared(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    variables: Vec<Variable>,
+    /// For each directive that has run, the variables that it has copied, and which way.
+    habits: FxHashMap<HostAddr, FxHashMap<HostAddr, Direction>>,
+}
+
+/// One variable.
+pub struct Variable {
+    host: HostRange,
+    copy: DeviceAddr,
+    name: String,
+    image: Arc<ImageFacts>,
+    /// What both sides held when it was last copied. Untouched zeros take no memory.
+    agreed: Vec<u8>,
+    /// The program copies it by routines or by sections, which GCC does not drop.
+    is_named: bool,
+    /// It is a Fortran pointer or descriptor, which the constructs on its array keep up to date.
+    is_pointer: bool,
+}
+
+/// The sides on which a variable has changed, in the bytes in which the two differ.
+#[derive(Clone, Copy, Default)]
+struct Changes {
+    on_host: bool,
+    on_device: bool,
+}
+
+/// What is known of one directive.
+struct Request<'a> {
+    /// The directions of the items that it has left.
+    directions: SmallVec<[Direction; 2]>,
+    /// What it has copied before, unless this is its first run.
+    habits: Option<&'a FxHashMap<HostAddr, Direction>>,
+}
+
+impl Variable {
+    /// A variable whose `copy` holds the bytes `initial`.
+    pub fn new(
+        host: HostRange,
+        copy: DeviceAddr,
+        name: String,
+        image: Arc<ImageFacts>,
+        initial: Vec<u8>,
+    ) -> Self {
+        Self {
+            host,
+            copy,
+            name,
+            image,
+            agreed: initial,
+            is_named: false,
+            is_pointer: false,
+        }
+    }
+
+    fn is_small(&self) -> bool {
+        self.host.len() <= SMALL_VARIABLE
+    }
+
+    fn differs_on_host(&self) -> bool {
+        self.host.with_bytes(|bytes| bytes != self.agreed)
+    }
+
+    /// Compares both sides, apart from attached pointers, which are meant to differ.
+    fn changes(&mut self, work: &mut Work) -> Result<Changes> {
+        let mut theirs = vec![0; self.host.len()];
+        // Straight from the stream, since this is no copy of the program's.
+        work.stream()
+            .download_bytes(&mut theirs, self.copy, After::Anything)?;
+        let table = work.device.read_table();
+        let owner = table.overlapping(self.host);
+        let pieces = owner.and_then(|owner| Pieces::around_pointers(&table, owner, self.host));
+        let pieces = pieces.unwrap_or_else(|| std::iter::once(0..theirs.len()).collect());
+        let mut changes = Changes::default();
+        self.host.with_bytes(|ours| {
+            for at in pieces.iter().flatten().filter(|&at| ours[at] != theirs[at]) {
+                changes.on_host |= ours[at] != self.agreed[at];
+                changes.on_device |= theirs[at] != self.agreed[at];
+            }
+            if !changes.on_host && !changes.on_device && ours != self.agreed {
+                self.agreed.copy_from_slice(ours);
+            }
+        });
+        Ok(changes)
+    }
+}
+
+impl Request<'_> {
+    fn habit(&self, variable: &Variable) -> Option<Direction> {
+        self.habits?.get(&variable.host.start()).copied()
+    }
+
+    /// For a directive with items, which must cost little where it has lost none.
+    fn beside_items(&self, work: &mut Work, variable: &mut Variable) -> Result<Option<Direction>> {
+        let is_promising = self.habits.is_none() || self.habit(variable).is_some();
+        if variable.is_named || !variable.is_small() && !is_promising {
+            return Ok(None);
+        }
+        let sends = self.directions.contains(&Direction::ToDevice) && variable.differs_on_host();
+        let fetches = self.directions.contains(&Direction::ToHost) && variable.is_small();
+        if !sends && !fetches || work.is_captured() || !variable.image.may_write(&variable.name) {
+            return Ok(sends.then_some(Direction::ToDevice));
+        }
+        let Changes { on_host, on_device } = variable.changes(work)?;
+        Ok(match (on_host, on_device) {
+            (true, false) if sends => Some(Direction::ToDevice),
+            (false, true) if fetches => Some(Direction::ToHost),
+            (true, true) => self.habit(variable),
+            _ => None,
+        })
+    }
+
+    /// For a directive with no items.
+    fn alone(&self, work: &mut Work, variable: &mut Variable) -> Result<Option<Direction>> {
+        let Changes { on_host, on_device } = variable.changes(work)?;
+        Ok(match (on_host, on_device) {
+            (false, false) => None,
+            // A counter that a loop sets to zero again and again changes only on the device.
+            (false, true) => self.habit(variable).or(Some(Direction::ToHost)),
+            (true, false) => Some(Direction::ToDevice),
+            (true, true) => Some(
+                self.habit(variable)
+                    .ok_or(Error::UnknownUpdate(variable.host))?,
+            ),
+        })
+    }
+}
+
+impl Declared {
+    /// Starts to follow a variable of an image that has been loaded.
+    pub fn add(&self, variable: Variable) {
+        self.0.lock().variables.push(variable);
+    }
+
+    /// Forgets the variable at `host`, whose image is gone.
+    pub fn remove(&self, host: HostRange) {
+        self.0
+            .lock()
+            .variables
+            .retain(|variable| variable.host != host);
+    }
+
+    /// Forgets them all.
+    pub fn clear(&self) {
+        *self.0.lock() = State::default();
+    }
+
+    fn with_owner_of(&self, host: HostRange, change: impl FnOnce(&mut Variable)) {
+        let variables = &mut self.0.lock().variables;
+        variables
+            .iter_mut()
+            .find(|each| each.host.contains(host))
+            .map(change);
+    }
+
+    /// Notes that both sides of `host` now agree, by a copy that the program `named` or not.
+    pub(super) fn note_copied(&self, host: HostRange, named: bool) {
+        self.with_owner_of(host, |variable| {
+            host.read(&mut variable.agreed[host.start() - variable.host.start()..][..host.len()]);
+            variable.is_named |= named;
+        });
+    }
+
+    /// Notes that constructs reach a Fortran array through the pointer at `slot`.
+    pub(super) fn note_pointer(&self, slot: HostRange) {
+        self.with_owner_of(slot, |variable| variable.is_pointer = true);
+    }
+}
+
+/// The variables that the current `update` directive seems to have named beside its `clauses`.
+pub(super) fn dropped_from(
+    work: &mut Work,
+    clauses: &[Clause],
+) -> Result<Vec<(HostRange, Direction)>> {
+    let State { variables, habits } = &mut *work.device.declared.0.lock();
+    let mut dropped = Vec::new();
+    if variables.is_empty() {
+        return Ok(dropped);
+    }
+    let site = Call::current().caller;
+    let mut request = Request {
+        directions: SmallVec::new(),
+        habits: habits.get(&site),
+    };
+    for clause in clauses {
+        if let Clause::Data(data) = clause
+            && !data.is_descriptor
+            && !request.directions.contains(&data.direction())
+        {
+            request.directions.push(data.direction());
+        }
+    }
+    if clauses.is_empty() && work.is_captured() {
+        return Err(Error::UnknownUpdate(variables[0].host));
+    }
+    // Small ones come first. If they show that this is `update device`, no large one is fetched.
+    variables.sort_by_key(|variable| !variable.is_small());
+    let mut only_sends = request
+        .habits
+        .and_then(|habits| habits.values().map(|&way| way == Direction::ToDevice).min());
+    for variable in variables.iter_mut().filter(|variable| !variable.is_pointer) {
+        let direction = if !clauses.is_empty() {
+            request.beside_items(work, variable)?
+        } else if variable.is_small() || only_sends != Some(true) || variable.differs_on_host() {
+            request.alone(work, variable)?
+        } else {
+            None
+        };
+        if let Some(direction) = direction {
+            only_sends = Some(only_sends != Some(false) && direction == Direction::ToDevice);
+            dropped.push((variable.host, direction));
+        }
+    }
+    let copied = dropped
+        .iter()
+        .map(|&(host, direction)| (host.start(), direction));
+    habits.entry(site).or_default().extend(copied);
+    Ok(dropped)
+}

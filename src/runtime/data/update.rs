@@ -1,0 +1,145 @@
+//! `update`: copies between the host's data and a copy that is present.
+
+use super::pieces::Pieces;
+use super::{Directive, declared, leftovers, pointers};
+use crate::address::HostRange;
+use crate::descriptor::Descriptor;
+use crate::error::{Error, Result};
+use crate::observe::Action;
+use crate::runtime::clause::{Clause, Data, Direction, IfAbsent};
+use crate::runtime::table::{Backing, Fingerprint, Mapping};
+use crate::runtime::work::Work;
+use crate::runtime::{Device, selection, waits};
+
+/// Where an update comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// A routine, which names all that it means.
+    Routine,
+    /// A directive, from which GCC has dropped any `declare` variable.
+    Directive,
+}
+
+/// `update`: `copy_in` sends a clause's data to the device, and `copy_out` fetches it.
+pub fn update(directive: Directive<'_>, origin: Origin) -> Result {
+    let Directive {
+        clauses,
+        queue,
+        waits,
+    } = directive;
+    let device = selection::current()?;
+    device.span(queue, Action::Update, || {
+        if device.shares_memory() {
+            return Ok(());
+        }
+        waits::wait(device, waits, device, queue)?;
+        let mut work = Work::begin(device, queue)?;
+        for (index, clause) in clauses.iter().enumerate() {
+            if let Clause::Data(
+                data @ Data {
+                    is_descriptor: false,
+                    ..
+                },
+            ) = *clause
+            {
+                update_item(&mut work, data, clauses.get(index + 1))?;
+            }
+        }
+        if origin == Origin::Directive {
+            for (host, direction) in declared::dropped_from(&mut work, clauses)? {
+                transfer(&mut work, host, None, direction, false)?;
+            }
+        }
+        work.finish().map(drop)
+    })
+}
+
+fn update_item(work: &mut Work, data: Data, next: Option<&Clause>) -> Result {
+    leftovers::make_way_for_variable(work.device, data.host);
+    let section = match next {
+        Some(Clause::Data(next)) if next.is_descriptor => {
+            with_gaps(work.device, data.host, next.host)
+        }
+        _ => None,
+    };
+    let (host, elements) =
+        section.map_or((data.host, None), |(host, elements)| (host, Some(elements)));
+    match transfer(work, host, elements, data.direction(), true) {
+        Err(Error::NotPresent(_)) if data.if_absent != IfAbsent::Fail => Ok(()),
+        done => done,
+    }
+}
+
+/// What a clause means by `host`, if its `descriptor` is of a pointer such as `p => a(1:n:2)`.
+///
+/// GCC takes the size from the last dimension's stride alone. The elements are those of the
+/// descriptor from the start of `host` on, as far as that many strides go.
+fn with_gaps(
+    device: &Device,
+    host: HostRange,
+    descriptor: HostRange,
+) -> Option<(HostRange, Pieces)> {
+    let array = Descriptor::recognise(descriptor).filter(|array| !array.is_contiguous())?;
+    let first = host.start() - array.base;
+    let len = array
+        .reach()?
+        .checked_sub(first)?
+        .min(array.widen(host.len())?);
+    let owner = device
+        .read_table()
+        .overlapping(HostRange::empty(host.start()))?
+        .host;
+    let rest = owner.rest_from(host.start());
+    let within = |at: usize| at.saturating_sub(first).min(len);
+    let elements = || {
+        array
+            .runs()
+            .map(|run| within(run.start)..within(run.end))
+            .collect()
+    };
+    (len <= rest.len()).then(|| (rest.part(0, len), elements()))
+}
+
+/// Copies `host`, or those `elements` of it. The program has `named` it, or it was only inferred.
+fn transfer(
+    work: &mut Work,
+    host: HostRange,
+    elements: Option<Pieces>,
+    direction: Direction,
+    named: bool,
+) -> Result {
+    let device = work.device;
+    let table = device.settled_table(Device::read_table, [host].into_iter());
+    let mapping = table.find(host)?.ok_or(Error::NotPresent(host))?;
+    let (copy, filling) = (
+        mapping.translate(host.start()),
+        work.note_use(&table, mapping.backing),
+    );
+    let &Mapping {
+        host: whole,
+        backing,
+        has_attachments,
+        ..
+    } = mapping;
+    let pieces = elements.or_else(|| Pieces::around_pointers(&table, mapping, host));
+    drop(table);
+
+    filling.map_or(Ok(()), |fence| work.follow_fence(fence))?;
+    match (direction, pieces) {
+        (Direction::ToDevice, None) => work.upload(copy, host)?,
+        (Direction::ToDevice, Some(pieces)) => pieces.upload(work, copy, host)?,
+        (Direction::ToHost, None) => work.download(host, copy)?,
+        (Direction::ToHost, Some(pieces)) => pieces.download(work, host, copy)?,
+    }
+    if direction == Direction::ToDevice && has_attachments {
+        pointers::follow_the_host(work, host)?;
+    }
+    if backing == Backing::Image {
+        device.declared.note_copied(host, named);
+    } else if whole.len() <= Fingerprint::MOST_BYTES
+        && let Some(mapping) = device.read_table().overlapping(host)
+    {
+        mapping.last_copied.take(mapping.host);
+    }
+    Ok(())
+}
