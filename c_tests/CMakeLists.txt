@@ -154,15 +154,21 @@ if(ACC_OFFLOAD)
     STDERR "_register_ver of type 5 came through .*libacc_rs"
            "_unregister_ver of type 5 came through .*libacc_rs")
 
-  # The one test that needs libgomp's plugin has it in a folder of its own.
+  acc_add_test(omp_target NAME needs_no_plugin ON gpu STDOUT "ran on a device")
+
+  add_library(openmp_library SHARED openmp_library.c)
+  target_compile_options(openmp_library PRIVATE ${flags})
+  target_link_options(openmp_library PRIVATE ${flags} -B${PROJECT_SOURCE_DIR}/tools/mkoffload LINKER:-z,notext)
+  acc_add_program(openmp_data HARNESS OPENMP SOURCES openmp_data.c LIBRARIES openmp_library
+    OPTIONS -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+  acc_add_cases(openmp_data DEVICES 2 ON emulated fake gpu)
+
+  # The tests that need libgomp's plugin have it in a folder of its own.
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libgomp-plugin-nvptx.so.1
     OUTPUT_VARIABLE plugin OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(EXISTS ${plugin})
     file(MAKE_DIRECTORY ${ACC_STAGE}/plugin)
     file(CREATE_LINK ${plugin} ${ACC_STAGE}/plugin/libgomp-plugin-nvptx.so.1 SYMBOLIC)
-    acc_add_test(omp_target NAME runs_through_libgomp ON gpu
-      ENV LD_PRELOAD=plugin/libgomp-plugin-nvptx.so.1 STDOUT "ran on a device"
-      NO_SANITIZER "libgomp probes the driver with calls that fail")
   endif()
 endif()
 

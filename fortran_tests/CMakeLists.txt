@@ -20,6 +20,9 @@ if(ACC_GCC_VERSION GREATER_EQUAL 10)
 endif()
 
 if(ACC_OFFLOAD)
+  acc_add_program(fortran_openmp_data HARNESS OPENMP SOURCES openmp_data.f90 MODES preloaded)
+  acc_add_cases(fortran_openmp_data ON emulated fake gpu)
+
   foreach(level IN ITEMS O0 O2)
     acc_add_program(fortran_values_${level} HARNESS SOURCES values.f90 MODES preloaded OPTIONS -${level})
     acc_add_cases(fortran_values_${level} ON emulated fake gpu)

@@ -4,7 +4,7 @@
 #   make bundle-gcc-14                  build/gcc-14-bundle.tar.xz, for a GPU node
 
 TOOLCHAINS ?= build/toolchains
-OFFLOAD_COMPILERS := gcc-11 gcc-13 gcc-14
+OFFLOAD_COMPILERS := gcc-11 gcc-13 gcc-14 gcc-15 gcc-16
 HOST_COMPILERS := gcc-8 gcc-newest
 OTHER_COMPILERS := $(OFFLOAD_COMPILERS) $(HOST_COMPILERS)
 
@@ -15,7 +15,7 @@ make_with_toolchain = $(toolchain)/run make -o rust -o library LIB_DIR=$(LIB_DIR
 
 .PHONY: other-compilers $(foreach kind,toolchain test bundle,$(OTHER_COMPILERS:%=$(kind)-%))
 
-other-compilers: $(HOST_COMPILERS:%=test-%) $(OFFLOAD_COMPILERS:%=bundle-%) ## Test with GCC 8 and the newest; pack GPU bundles by GCC 11, 13 and 14
+other-compilers: $(HOST_COMPILERS:%=test-%) $(OFFLOAD_COMPILERS:%=bundle-%) ## Test with GCC 8 and the newest; pack GPU bundles by GCC 11 and 13 to 16
 
 $(OTHER_COMPILERS:%=toolchain-%): toolchain-%:
 	@scripts/need-packages cmake ninja-build libopenmpi-dev openmpi-bin python3 xz-utils

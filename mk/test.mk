@@ -11,6 +11,7 @@ TESTS ?= .
 test: rust-test ctest ## Run every test; those for a GPU are skipped where there is none
 
 rust-test: rust
+	@scripts/need-packages ccache
 	cargo test --all-features --jobs $(JOBS)
 
 test-programs: library compilers

@@ -46,7 +46,7 @@ fn check(name: &str, summary: &str, prelude: &str, source: &str) {
         cpp_compat: true,
         usize_is_size_t: true,
         no_includes: true,
-        documentation_style: cbindgen::DocumentationStyle::C99,
+        documentation_style: cbindgen::DocumentationStyle::C,
         header: Some(format!(
             "/* {summary}\n   Written by cbindgen: see tests/headers.rs. */"
         )),
@@ -63,6 +63,12 @@ fn check(name: &str, summary: &str, prelude: &str, source: &str) {
         .generate()
         .unwrap()
         .write(&mut written);
+    // C89 has neither comments that run to the end of a line, nor a comma after the last enumerator.
+    let written = String::from_utf8(written).unwrap();
+    let written = written
+        .replace("// __cplusplus", "/* __cplusplus */")
+        .replace(",\n}", "\n}")
+        .into_bytes();
 
     let path = format!("include/{name}.h");
     if env::var_os("UPDATE_HEADERS").is_some() {

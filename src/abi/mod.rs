@@ -8,5 +8,6 @@ mod fortran;
 pub mod gcc;
 mod openmp;
 mod routines;
+mod sanitizer;
 pub mod tools;
 mod types;

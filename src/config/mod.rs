@@ -145,7 +145,8 @@ impl Config {
                     ours("GOMP_NVPTX_NATIVE_GPU_THREAD_STACK_SIZE"),
                     size(0..=512 * KIB),
                 )?
-                .filter(|&size| size > 0),
+                .filter(|&size| size > 0)
+                .map(|size| size.max(16)),
         };
         let bind = env.parse(ours("ACC_RS_BIND"), value::binding)?.flatten();
         // A launcher's variables are not addressed to us, so they stop only a program that binds.

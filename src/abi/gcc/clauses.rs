@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use crate::abi::decode;
-use crate::address::{HostAddr, POINTER_SIZE};
+use crate::address::{HostAddr, HostRange, POINTER_SIZE};
 use crate::error::{Error, Result};
 use crate::runtime::clause::{Clause, Data, IfAbsent, PerClause, Pointer};
 
@@ -68,6 +68,8 @@ pub enum Context {
     Update,
     /// `declare`, where `deviceptr` has no second call to release it.
     Declare,
+    /// OpenMP's `enter data` and `exit data`, where a section of no length counts as its array.
+    TargetData,
     /// Any other.
     Mapping,
 }
@@ -80,18 +82,29 @@ pub struct Items<'a> {
     /// Each one's size, or for a pointer its bias, or for a structure its number of members.
     sizes: &'a [usize],
     kinds: &'a [u16],
+    /// Whether a kind may have a `Modifier`.
+    is_openmp: bool,
 }
 
 impl<'a> Items<'a> {
     /// The items in three slices, which are equally long.
     ///
     /// # Safety
-    /// What each names must be fit for a [`HostRange`](crate::address::HostRange).
+    /// What each names must be fit for a [`HostRange`].
     pub unsafe fn new(addresses: &'a [*mut c_void], sizes: &'a [usize], kinds: &'a [u16]) -> Self {
         Self {
             addresses,
             sizes,
             kinds,
+            is_openmp: false,
+        }
+    }
+
+    /// The same items, of a construct of OpenMP's.
+    pub(in crate::abi) fn of_openmp(self) -> Self {
+        Self {
+            is_openmp: true,
+            ..self
         }
     }
 
@@ -122,7 +135,7 @@ impl<'a> Items<'a> {
 
     /// OpenMP's modifier of item `index`. Without a direction, the bits of `always` are another kind.
     pub(in crate::abi) fn modifier(self, index: usize) -> Option<Modifier> {
-        let kind = self.kind(index)?;
+        let kind = self.kind(index).filter(|_| self.is_openmp)?;
         match kind & !kind::TO_FROM {
             kind::ALWAYS if kind != kind::USE_DEVICE_IF_PRESENT => Some(Modifier::Always),
             kind::ALWAYS_PRESENT => Some(Modifier::AlwaysPresent),
@@ -217,7 +230,7 @@ impl<'a> Items<'a> {
             | kind::FORCE_TO_FROM => {
                 let is_forced = kind >= kind::FORCE_ALLOC;
                 let if_absent = match context {
-                    Context::Mapping | Context::Declare => IfAbsent::Create,
+                    Context::Mapping | Context::Declare | Context::TargetData => IfAbsent::Create,
                     Context::Update if is_forced => IfAbsent::Fail,
                     Context::Update => IfAbsent::Skip,
                 };
@@ -270,6 +283,13 @@ impl<'a> Items<'a> {
                     alignment,
                 })
             }),
+            kind::ZERO_LENGTH | kind::DELETE_ZERO_LENGTH if context == Context::TargetData => {
+                Ok(Clause::Data(Data {
+                    if_absent: IfAbsent::Skip,
+                    finalize: kind == kind::DELETE_ZERO_LENGTH,
+                    ..Data::create(HostRange::empty(HostAddr::of(address)))
+                }))
+            }
             kind::ZERO_LENGTH | kind::DELETE_ZERO_LENGTH => {
                 or_null(&|| Ok(Clause::Address(HostAddr::of(address))))
             }

@@ -173,7 +173,7 @@ export_openmp!(
 );
 
 fn change_data(items: Items<'_>, is_leaving: bool) -> Result {
-    let mapped = Mapped::of(items, Context::Mapping)?;
+    let mapped = Mapped::of(items, Context::TargetData)?;
     if is_leaving {
         as_directive(&mapped.clauses, |directive| {
             data::exit_data(directive, Lifetime::Target)

@@ -24,7 +24,7 @@ pub struct Mapped {
 impl Mapped {
     /// Decodes GCC's arrays.
     pub fn of(items: Items<'_>, context: Context) -> Result<Self> {
-        let mut mapped = Self::default();
+        let (items, mut mapped) = (items.of_openmp(), Self::default());
         items.decode(context, &mut mapped.clauses)?;
         for (index, clause) in mapped.clauses.iter_mut().enumerate() {
             match (items.modifier(index), &mut *clause) {

@@ -175,6 +175,14 @@ impl Leaving {
                         }
                         counted.push(mapping.host);
                     }
+                    // OpenMP has one count, so it can take away what a construct holds.
+                    if lifetime == Lifetime::Target && (data.finalize || mapping.dynamic == 0) {
+                        mapping.structured = if data.finalize {
+                            0
+                        } else {
+                            mapping.structured.saturating_sub(1)
+                        };
+                    }
                     let (count, drops_all) = (
                         lifetime.count(mapping),
                         data.finalize && lifetime.is_dynamic(),

@@ -52,7 +52,10 @@ fn it_shows_the_devices_and_the_settings_in_force() {
 fn no_setting_is_left_out() {
     let info = json_with(&[]);
     let is_ours = |name: &String| name.starts_with("ACC_") || name.starts_with("GOMP_");
-    for name in Config::variable_names().into_iter().filter(is_ours) {
+    // libgomp's name for the stack size shows as ours.
+    let is_alias = |name: &String| name == "GOMP_NVPTX_NATIVE_GPU_THREAD_STACK_SIZE";
+    let names = Config::variable_names().into_iter();
+    for name in names.filter(|name| is_ours(name) && !is_alias(name)) {
         let shown = info["settings"].get(&name).or(info["limits"].get(&name));
         assert!(shown.is_some(), "{name}");
     }

@@ -5,5 +5,6 @@ mod doctor;
 mod info;
 mod installation;
 mod nvidia_flags;
+mod ordinary_builds;
 mod run;
 mod support;
