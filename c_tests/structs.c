@@ -287,7 +287,7 @@ CASE(a_region_that_attaches_a_null_pointer_sees_null)
 #pragma acc data copyin(vector)
     {
         vector.values = NULL;
-#pragma acc parallel num_gangs(1) present(vector) attach(vector.values) copyout(is_null)
+#pragma acc parallel num_gangs(1) attach(vector.values) copyout(is_null)
         is_null = !vector.values;
     }
     CHECK(is_null);

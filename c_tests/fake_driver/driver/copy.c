@@ -214,6 +214,12 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUst
     return leave(fill_async(to, value, sizeof value, count, stream));
 }
 
+CUresult cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t count)
+{
+    ENTER(NEEDS_CONTEXT);
+    return leave(fill_async(to, value, sizeof value, count, NULL));
+}
+
 CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream)
 {
     ENTER(NEEDS_CONTEXT);

@@ -180,6 +180,16 @@ CUresult cuPointerGetAttributes(unsigned count, int *attributes, void **values, 
     return leave(CUDA_SUCCESS);
 }
 
+/* Unlike the call for several attributes, this one fails on memory that the driver does not know. */
+CUresult cuPointerGetAttribute(void *value, int attribute, CUdeviceptr address)
+{
+    ENTER(NEEDS_INIT);
+    REQUIRE(value);
+    if (!allocation_at((void *)address))
+        return leave(CUDA_ERROR_INVALID_VALUE);
+    return leave(get_attribute(attribute, value, (void *)address));
+}
+
 CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
 {
     ENTER(NEEDS_CONTEXT);
