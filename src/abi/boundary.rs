@@ -14,7 +14,7 @@ use crate::config::{config, settings};
 use crate::error::{Error, Result};
 use crate::host::{exit, stack};
 use crate::observe::{self, Call, Place};
-use crate::runtime::{self, gate, report, selection};
+use crate::runtime::{self, report, selection};
 
 /// A function of the program's that is given the message before the process ends.
 pub type ErrorRoutine = Option<unsafe extern "C" fn(message: *mut c_char)>;
@@ -60,14 +60,13 @@ fn prepare() {
 #[inline]
 pub fn serve<T>(symbol: &'static str, caller: HostAddr, body: impl FnOnce() -> Result<T>) -> T {
     stack::with_room(move || {
-        Call { symbol, caller }.serve(|| {
+        let checked = || {
             if !IS_PREPARED.load(Ordering::Acquire) {
                 prepare();
             }
-            runtime::refuse_after_fork_during_start()
-                .and_then(|()| gate::call(body))
-                .unwrap_or_else(|error| fail(&error))
-        })
+            runtime::refuse_after_fork_during_start().and_then(|()| body())
+        };
+        Call { symbol, caller }.serve(checked, |error| fail(&error))
     })
 }
 

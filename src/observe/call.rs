@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use crate::address::HostAddr;
+use crate::error::{Error, Result};
 
 /// A call from the program into the library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,15 +14,19 @@ pub struct Call {
     pub caller: HostAddr,
 }
 
-/// One thread-local for both, since a shared library finds each through a call to the loader.
+type LastStep = fn() -> Result;
+
+/// One thread-local for all, since a shared library finds each through a call to the loader.
 struct Serving {
     call: Cell<Call>,
     depth: Cell<u32>,
+    /// What is to be done as the call at this depth returns.
+    on_return: Cell<Option<(u32, LastStep)>>,
 }
 
 thread_local! {
     // No destructor, so it still works in exit handlers.
-    static SERVING: Serving = const { Serving { call: Cell::new(Call::NONE), depth: Cell::new(0) } };
+    static SERVING: Serving = const { Serving { call: Cell::new(Call::NONE), depth: Cell::new(0), on_return: Cell::new(None) } };
 }
 
 impl Call {
@@ -46,16 +51,46 @@ impl Call {
         SERVING.with(|serving| serving.call.update(|call| Self { caller, ..call }));
     }
 
-    /// Runs `body` as this call. Tool callbacks may call back in, so calls nest.
+    /// Has `last_step` run as the current call returns, unless it or an outer call has one.
+    /// Says whether it will.
     #[inline]
-    pub fn serve<T>(self, body: impl FnOnce() -> T) -> T {
-        SERVING.with(|Serving { call, depth }| {
-            let outer = call.replace(self);
-            depth.set(depth.get() + 1);
-            let value = body();
-            depth.set(depth.get() - 1);
-            call.set(outer);
-            value
-        })
+    pub fn end_with(last_step: LastStep) -> bool {
+        SERVING.with(
+            |Serving {
+                 depth, on_return, ..
+             }| {
+                let is_free = depth.get() > 0 && on_return.get().is_none();
+                if is_free {
+                    on_return.set(Some((depth.get(), last_step)));
+                }
+                is_free
+            },
+        )
+    }
+
+    /// Runs `body` as this call, and then `fail` if it failed. Tool callbacks may call back in, so calls nest.
+    #[inline(always)]
+    pub fn serve<T>(self, body: impl FnOnce() -> Result<T>, fail: impl FnOnce(Error) -> T) -> T {
+        SERVING.with(
+            #[inline(always)]
+            |Serving {
+                 call,
+                 depth,
+                 on_return,
+             }| {
+                let (outer, outer_depth) = (call.replace(self), depth.replace(depth.get() + 1));
+                let mut result = body();
+                if let Some((at, last_step)) = on_return.get()
+                    && at > outer_depth
+                {
+                    on_return.set(None);
+                    result = last_step().and(result);
+                }
+                let value = result.unwrap_or_else(fail);
+                depth.set(outer_depth);
+                call.set(outer);
+                value
+            },
+        )
     }
 }

@@ -166,12 +166,17 @@ mod tests {
         };
         let (region, nested) = (HostAddr(0x100), call("acc_malloc", 0x300));
         let inner = || Record::of(event(Action::Alloc(DeviceAddr(8), 8)));
-        call("GOACC_parallel_keyed", 0x200).serve(|| {
+        let construct = || {
             let outer = Record::of(event(Action::Compute(region))).enter().unwrap();
             assert_eq!(inner().construct, Some(Construct::Compute));
-            assert_eq!(nested.serve(inner).construct, None);
+            assert_eq!(
+                nested.serve(|| Ok(inner()), |_| unreachable!()).construct,
+                None
+            );
             outer.restore();
             assert_eq!(inner().construct, None);
-        });
+            Ok(())
+        };
+        call("GOACC_parallel_keyed", 0x200).serve(construct, |_| unreachable!());
     }
 }

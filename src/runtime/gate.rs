@@ -8,23 +8,16 @@ use std::mem::ManuallyDrop;
 use std::sync::LazyLock;
 
 use crate::error::Result;
+use crate::observe::Call;
 use crate::sharded_lock::{ReadGuard, ShardedLock};
 
-/// What is left of a shutdown that a callback asked for.
+/// A shutdown that a callback asked for.
 type Postponed = Box<dyn FnOnce() -> Result>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
-    Outside,
-    InCall,
-    Admitted,
-    /// The thread has the devices to itself, and its callbacks may use them.
-    Alone,
-}
-
 struct Pass {
-    standing: Cell<Standing>,
-    admission: Cell<Option<ReadGuard<'static, ()>>>,
+    admission: RefCell<Option<ReadGuard<'static, ()>>>,
+    /// The thread has the devices to itself, and its callbacks may use them.
+    is_alone: Cell<bool>,
     postponed: RefCell<Vec<Postponed>>,
 }
 
@@ -34,30 +27,21 @@ thread_local! {
     // No destructor, so it still works in exit handlers. Between calls it holds nothing.
     static PASS: ManuallyDrop<Pass> = const {
         ManuallyDrop::new(Pass {
-            standing: Cell::new(Standing::Outside),
-            admission: Cell::new(None),
+            admission: RefCell::new(None),
+            is_alone: Cell::new(false),
             postponed: RefCell::new(Vec::new()),
         })
     };
 }
 
-/// Runs the `body` of a call from the program, or from a callback inside such a call.
-#[inline(always)]
-pub fn call<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    let is_outermost = PASS.with(|pass| {
-        let is_outermost = pass.standing.get() == Standing::Outside;
-        if is_outermost {
-            pass.standing.set(Standing::InCall);
+/// Lets the current call use devices until it returns. It may hold no lock.
+#[inline]
+pub fn admit() {
+    PASS.with(|pass| {
+        if !pass.is_alone.get() && Call::end_with(leave) {
+            pass.admission.replace(Some(GATE.read()));
         }
-        is_outermost
     });
-    let value = body();
-    if is_outermost
-        && PASS.with(|pass| pass.standing.replace(Standing::Outside)) == Standing::Admitted
-    {
-        return leave().and(value);
-    }
-    value
 }
 
 fn leave() -> Result {
@@ -68,32 +52,17 @@ fn leave() -> Result {
     postponed.into_iter().try_for_each(alone)
 }
 
-/// Lets the current call use devices until it returns. It may hold no lock.
-#[inline]
-pub(super) fn admit() {
-    PASS.with(|pass| {
-        if pass.standing.get() == Standing::InCall {
-            pass.admission.set(Some(GATE.read()));
-            pass.standing.set(Standing::Admitted);
-        }
-    });
-}
-
 /// Runs `shutdown` while no other call uses a device. If this thread is in the middle of one, as
 /// in a callback, that is when that call has ended.
-pub(super) fn alone(shutdown: impl FnOnce() -> Result + 'static) -> Result {
-    PASS.with(|pass| match pass.standing.get() {
-        Standing::Admitted => {
+pub fn alone(shutdown: impl FnOnce() -> Result + 'static) -> Result {
+    PASS.with(|pass| {
+        if pass.admission.borrow().is_some() {
             pass.postponed.borrow_mut().push(Box::new(shutdown));
-            Ok(())
+            return Ok(());
         }
-        Standing::Alone => shutdown(),
-        before @ (Standing::Outside | Standing::InCall) => {
-            let _alone = GATE.write();
-            pass.standing.set(Standing::Alone);
-            let result = shutdown();
-            pass.standing.set(before);
-            result
-        }
+        let turn = (!pass.is_alone.replace(true)).then(|| GATE.write());
+        let result = shutdown();
+        pass.is_alone.set(turn.is_none());
+        result
     })
 }

@@ -12,7 +12,7 @@ pub mod data;
 mod device;
 mod emulation;
 mod firstprivate;
-pub mod gate;
+mod gate;
 mod geometry;
 pub mod host_memory;
 mod image_facts;

@@ -200,6 +200,13 @@ pub fn number(device_type: DeviceType) -> Result<u32> {
     known.map_or_else(|| THREAD.with(ThreadState::number_by_context), Ok)
 }
 
+/// The number of the thread's GPU, if it has one and there is no need to go through the rules.
+#[inline(always)]
+pub fn settled_gpu() -> Option<u32> {
+    let device = THREAD.with(|thread| thread.settled.get())?;
+    (!device.shares_memory()).then_some(device.id.number)
+}
+
 /// The thread's device, which may not be started.
 #[inline(always)]
 pub fn chosen() -> Result<&'static Device> {

@@ -151,7 +151,7 @@ extern "C" fn register(
                 symbol: "GOMP_offload_register_ver",
                 caller: caller.address(),
             }
-            .serve(|| boundary::fail(&unknown));
+            .serve(|| Err(unknown), |error| boundary::fail(&error));
         }
         // From GCC 13 on, a word of OpenMP's requirements comes first.
         let image = if library_version >= 2 {

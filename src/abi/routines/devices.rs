@@ -134,6 +134,11 @@ pub fn set_number(dev_num: c_int, dev_type: Unchecked<acc_device_t>) -> Result {
 // Calls are much of what this path costs, so it and its helpers are always inlined.
 #[inline(always)]
 pub fn number(dev_type: Unchecked<acc_device_t>) -> Result<c_int> {
+    if dev_type.0 == acc_device_nvidia as c_int
+        && let Some(number) = selection::settled_gpu()
+    {
+        return Ok(number as c_int);
+    }
     match if_it_exists(dev_type.or_current())? {
         Some(device_type) if selection::count(device_type) > 0 => {
             Ok(selection::number(device_type)? as c_int)
