@@ -292,3 +292,13 @@ CASE(a_region_that_attaches_a_null_pointer_sees_null)
     }
     CHECK(is_null);
 }
+
+CASE(a_routine_that_names_a_pointer_alone_reads_its_value_on_the_device)
+{
+    static int values[N], *pointer = values;
+    void *copy = acc_copyin(values, sizeof values);
+    acc_copyin(&pointer, sizeof pointer);
+    acc_attach((void **)&pointer);
+    acc_update_self(&pointer, sizeof pointer);
+    CHECK(pointer == copy);
+}

@@ -43,6 +43,7 @@ _CORRECTIONS = {
     "if-1.c": ("    acc_free (d_a);\n    acc_free (d_b);\n", ""),
     # Each stops at one check of libgomp's own behaviour, which would leave the rest untried.
     "lib-13.c": ("acc_is_present (h, 0) != 0", "0"),
+    "data-firstprivate-1.c": ("#if 1 /* Current behavior.  */", "#if 0"),
     "lib-88.c": ("acc_get_current_cuda_context () != NULL", "0"),
 }
 

@@ -120,6 +120,21 @@ contains
     call check(associated(f%view, pool(:, 2)), 'the host keeps its pointer')
   end subroutine
 
+  subroutine attach_to_a_section()
+    type(field) :: f
+    integer :: found
+    allocate(pool(n, 1), source=7)
+    f%view => pool(:, 1)
+    !$acc enter data copyin(f, pool(2:3, 1))
+    pool = 8
+    !$acc enter data attach(f%view)
+    !$acc enter data attach(f%view)
+    !$acc parallel num_gangs(1) present(f) copyout(found)
+    found = f%view(3)
+    !$acc end parallel
+    call check(found == 7, 'the pointer leads to the copy of the section')
+  end subroutine
+
   subroutine component_leaves_by_a_routine()
     type(field), save :: f
     allocate(f%cells(n), source=0)
@@ -171,6 +186,8 @@ program values
     call descriptor_left_behind()
   case ('attach_sends_new_bounds')
     call attach_with_new_bounds()
+  case ('attach_finds_a_section_of_the_array')
+    call attach_to_a_section()
   case ('a_component_does_not_hold_its_parent')
     call component_leaves_by_a_routine()
   case ('updates_of_a_pointer_leave_its_gaps_alone')

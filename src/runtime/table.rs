@@ -262,6 +262,11 @@ impl Table {
         self.mappings.overlapping(addresses(host))
     }
 
+    /// A mapping with one of these addresses, which need not be memory any more.
+    pub fn meeting(&self, host: Range<HostAddr>) -> Option<&Mapping> {
+        self.mappings.overlapping(host.start.0..host.end.0)
+    }
+
     /// The mapping that holds all of `host`, or `None` if none holds any of it.
     #[inline]
     pub fn find(&self, host: HostRange) -> Result<Option<&Mapping>> {

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::exit::Release;
-use crate::address::{DeviceAddr, HostRange, POINTER_SIZE};
+use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::descriptor::Descriptor;
 use crate::error::Result;
 use crate::runtime::clause::{Clause, Data, Pointer};
@@ -138,8 +138,15 @@ pub fn attach(table: &mut Table, clauses: &[Clause], index: usize) -> Option<Att
     let descriptor = descriptor_of(clauses, index, slot)
         .filter(|&descriptor| owner.host.contains(descriptor))
         .or_else(unnamed);
+    // `attach` names a whole array, of which a section may be present.
+    let section = || {
+        let named = descriptor.filter(|_| matches!(clauses[index], Clause::Attach(_)))?;
+        let end = pointee.0.checked_add(Descriptor::read(named)?.reach()?)?;
+        table.meeting(pointee..HostAddr(end))
+    };
     let target = table
         .overlapping(HostRange::empty(pointee + bias))
+        .or_else(section)
         .filter(|_| !pointee.is_null());
     let mut attached = Attached {
         slot,

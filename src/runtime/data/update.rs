@@ -1,8 +1,10 @@
 //! `update`: copies between the host's data and a copy that is present.
 
+use std::iter;
+
 use super::pieces::Pieces;
 use super::{Directive, declared, leftovers, pointers};
-use crate::address::HostRange;
+use crate::address::{HostRange, POINTER_SIZE};
 use crate::descriptor::Descriptor;
 use crate::error::{Error, Result};
 use crate::observe::Action;
@@ -42,7 +44,7 @@ pub fn update(directive: Directive<'_>, origin: Origin) -> Result {
                 },
             ) = *clause
             {
-                update_item(&mut work, data, clauses.get(index + 1))?;
+                update_item(&mut work, data, clauses.get(index + 1), origin)?;
             }
         }
         if origin == Origin::Directive {
@@ -54,7 +56,7 @@ pub fn update(directive: Directive<'_>, origin: Origin) -> Result {
     })
 }
 
-fn update_item(work: &mut Work, data: Data, next: Option<&Clause>) -> Result {
+fn update_item(work: &mut Work, data: Data, next: Option<&Clause>, origin: Origin) -> Result {
     leftovers::make_way_for_variable(work.device, data.host);
     let section = match next {
         Some(Clause::Data(next)) if next.is_descriptor => {
@@ -62,8 +64,14 @@ fn update_item(work: &mut Work, data: Data, next: Option<&Clause>) -> Result {
         }
         _ => None,
     };
-    let (host, elements) =
-        section.map_or((data.host, None), |(host, elements)| (host, Some(elements)));
+    let (host, elements) = match section {
+        Some((host, elements)) => (host, Some(elements)),
+        // Were an attached pointer left out here, nothing would remain: its value is what is wanted.
+        None if origin == Origin::Routine && data.copy_out && data.host.len() == POINTER_SIZE => {
+            (data.host, Some(iter::once(0..POINTER_SIZE).collect()))
+        }
+        None => (data.host, None),
+    };
     match transfer(work, host, elements, data.direction(), true) {
         Err(Error::NotPresent(_)) if data.if_absent != IfAbsent::Fail => Ok(()),
         done => done,
