@@ -26,3 +26,17 @@ $(OTHER_COMPILERS:%=test-%): test-%: toolchain-% library
 
 $(OFFLOAD_COMPILERS:%=bundle-%): bundle-%: toolchain-% library
 	+$(make_with_toolchain) gpu-bundle BUNDLE=build/$*-bundle
+
+# All but the tests that have this machine's Python, shell or debugger load the library.
+NOT_UNDER_QEMU := ^interfaces|^python|no_call_reaches_libgomp
+aarch64 = $(abspath $(TOOLCHAINS))/gcc-aarch64/bin
+
+.PHONY: test-aarch64
+
+test-aarch64: rust ## Test the library for AArch64 under qemu, on emulated devices and the fake driver
+	@scripts/need-packages cmake ninja-build
+	@test -x $(aarch64)/run || scripts/install-toolchain $(TOOLCHAINS) gcc-aarch64
+	scripts/cargo-for aarch64 build --package acc_rs --profile $(PROFILE) --jobs $(JOBS)
+	+$(aarch64)/run make -o rust -o library ctest BUILD=build/aarch64 EXCEPT='$(NOT_UNDER_QEMU)' \
+	    LIB_DIR=$(dir $(LIB_DIR))aarch64-unknown-linux-gnu/$(notdir $(LIB_DIR)) \
+	    CC=$(aarch64)/gcc CXX=$(aarch64)/g++ FC=$(aarch64)/gfortran

@@ -5,6 +5,7 @@
 
 PROGRAMS ?= all
 TESTS ?= .
+EXCEPT ?= ^$$
 
 .PHONY: test rust-test ctest test-programs
 
@@ -24,7 +25,7 @@ test-programs: library compilers
 ctest: SHELL := bash
 ctest: test-programs ## Run the C, C++ and Fortran tests alone
 	@set -o pipefail; \
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --tests-regex '$(TESTS)' --no-tests=error \
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --tests-regex '$(TESTS)' --exclude-regex '$(EXCEPT)' --no-tests=error \
 	    --output-on-failure --no-label-summary | awk ' \
 	    /\*\*\*Skipped/ { skipped++ } \
 	    !/^ +Start +[0-9]+:| Passed +[0-9.]+ sec|Skipped|tests did not run/ { print } \
