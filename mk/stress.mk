@@ -1,7 +1,8 @@
 # The long forms of the reliability tests, the tests under valgrind, and the cost of a large table.
 
-# Leaks are not counted: devices and their tables live until the process ends.
+# Devices and their tables live until the process ends, so a leak is memory that nothing points to.
 VALGRIND := valgrind --quiet --error-exitcode=99 --fair-sched=yes --child-silent-after-fork=yes \
+    --leak-check=full --show-leak-kinds=definite,indirect --errors-for-leak-kinds=definite,indirect \
     --suppressions=$(abspath c_tests/valgrind.supp)
 # Tests that measure memory or time, start other programs, or would take hours.
 NOT_UNDER_VALGRIND := ^reliability_(scale|fault_sweep)|^warm_launch|too_much_memory|mpi|rank
