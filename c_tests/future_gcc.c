@@ -10,6 +10,8 @@ void GOACC_data_start(int flags, size_t count, void **addresses, size_t *sizes,
                       unsigned short *kinds);
 void GOACC_parallel_keyed(int flags, void (*region)(void *), size_t count, void **addresses,
                           size_t *sizes, unsigned short *kinds, ...);
+void GOMP_target_update_ext(int device, size_t count, void **addresses, size_t *sizes,
+                            unsigned short *kinds, unsigned flags, void **depend);
 
 enum { ON_DEVICE = -1, PTX = 5 };
 
@@ -28,6 +30,18 @@ CASE(an_unknown_image_version_is_named) // ON fake gpu FAILS "version.*(0x630001
 #pragma acc parallel num_gangs(1) copy(value)
     value = 1;
     CHECK(value);
+}
+
+/* The process's libgomp is too old for this image, or else would make a second copy of the data. */
+CASE(openmp_that_needs_libgomp_is_refused_openacc_data) // ON fake FAILS "only libgomp serves OpenMP.s shared memory"
+{
+    enum { NEEDS_SHARED_MEMORY = 0x20, TO = 1 };
+    static const void *const empty[16], *const image[16] = {(void *)NEEDS_SHARED_MEMORY};
+    static int value;
+    acc_copyin(&value, sizeof value);
+    GOMP_offload_register_ver(2 << 16 | 1, empty, PTX, image);
+    GOMP_target_update_ext(0, 1, (void *[]){&value}, (size_t[]){sizeof value},
+                           (unsigned short[]){TO}, 0, NULL);
 }
 
 static void do_nothing(void *arguments) { (void)arguments; }

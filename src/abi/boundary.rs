@@ -14,7 +14,7 @@ use crate::config::{config, settings};
 use crate::error::{Error, Result};
 use crate::host::{exit, stack};
 use crate::observe::{self, Call, Place};
-use crate::runtime::{self, report, selection};
+use crate::runtime::{self, selection};
 
 /// A function of the program's that is given the message before the process ends.
 pub type ErrorRoutine = Option<unsafe extern "C" fn(message: *mut c_char)>;
@@ -134,7 +134,7 @@ pub fn fail(error: &Error) -> ! {
             Place::of(call)
         ),
     ];
-    lines.extend(report::advice(error, device));
+    lines.extend(runtime::advice(error, device));
     let message = lines.join("\n").replace('\n', "\n  ");
 
     // Printed first, since a callback may end the process itself. With no standard error, the status still tells.

@@ -8,7 +8,7 @@ use super::types::acc_device_t::{self, *};
 use crate::address::{HostAddr, HostRange, POINTER_SIZE};
 use crate::error::{Error, Result};
 use crate::ids::{DeviceType, QueueId};
-use crate::runtime::{Device, selection};
+use crate::runtime::{Device, default_queue, selection};
 
 /// An argument that the header declares as the enumeration `T`, and that C may set to any `int`.
 #[derive(Clone, Copy)]
@@ -85,7 +85,7 @@ pub fn queue(value: c_int) -> Result<QueueId> {
         Ok(_) if value == INITIAL_DEFAULT_QUEUE => Ok(QueueId::Unnumbered),
         Ok(number) => Ok(QueueId::Numbered(number)),
         Err(_) if value == acc_async_sync as c_int => Ok(QueueId::Sync),
-        Err(_) if value == acc_async_noval as c_int => Ok(selection::default_queue()),
+        Err(_) if value == acc_async_noval as c_int => Ok(default_queue::get()),
         Err(_) if value == acc_async_default as c_int => Ok(QueueId::Unnumbered),
         Err(_) => Err(Error::BadQueue(value)),
     }

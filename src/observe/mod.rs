@@ -13,6 +13,7 @@ mod profile;
 mod readers;
 mod record;
 mod source;
+mod switches;
 pub mod timing;
 pub mod tools;
 mod trace;
@@ -28,16 +29,17 @@ pub use event::{Action, Construct, Event, Launch, Transfer};
 pub use failure::ErrorCode;
 pub use output::warn;
 pub use profile::{note_device, note_host_fallback, time_driver_start};
-pub use readers::{fatal, is_on, start};
+pub use readers::{fatal, start};
 pub use record::{Record, thread_number};
 pub use source::{Place, Source, containing_module, variable_name};
+pub use switches::is_on;
 pub use units::{Bytes, counted};
 
 /// Runs `work` between the start and the end of `event`.
 #[inline(always)]
 pub fn span<T>(event: Event<'_>, work: impl FnOnce() -> T) -> T {
     let mut open = None;
-    if is_on() && readers::want(&event.action) {
+    if is_on() && switches::want(&event.action) {
         cold_path();
         open = Some(float::with_defaults(|| readers::begin(event)));
     }
@@ -52,7 +54,7 @@ pub fn span<T>(event: Event<'_>, work: impl FnOnce() -> T) -> T {
 /// Emits an event that takes no time.
 #[inline]
 pub fn instant(event: Event<'_>) {
-    if is_on() && readers::want(&event.action) {
+    if is_on() && switches::want(&event.action) {
         float::with_defaults(|| readers::instant(event));
     }
 }

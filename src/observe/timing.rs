@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use super::readers::Reader;
+use super::switches::Reader;
 use super::{Action, Place, Record, profile, thread_number, trace};
 use crate::address::HostAddr;
 use crate::ids::{DeviceId, Geometry, QueueId};

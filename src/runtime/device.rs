@@ -7,10 +7,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use super::allocations::Allocations;
 use super::data::declared::Declared;
 use super::gate;
 use super::images::LoadedImages;
-use super::memory::Allocations;
 use super::pool::Pool;
 use super::queues::Queues;
 use super::table::Table;

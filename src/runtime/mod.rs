@@ -4,12 +4,16 @@
 
 #![forbid(unsafe_code)]
 
+mod advice;
+mod allocations;
 mod arguments;
 mod by_value;
 pub mod clause;
 pub mod compute;
 pub mod data;
+pub mod default_queue;
 mod device;
+mod dump;
 mod emulation;
 mod firstprivate;
 mod gate;
@@ -17,13 +21,13 @@ mod geometry;
 pub mod host_memory;
 mod image_facts;
 mod images;
+pub mod memcpy;
 pub mod memory;
 pub mod platform;
 mod pool;
 mod queues;
 mod range_map;
 pub mod registry;
-pub mod report;
 pub mod selection;
 mod table;
 pub mod target;
@@ -31,5 +35,7 @@ pub mod waits;
 mod work;
 
 pub use crate::backend::cuda::refuse_after_fork_during_start;
+pub use advice::advice;
 pub use device::{Device, TextProperty};
+pub use dump::dump;
 pub use platform::{Survey, survey};

@@ -1,4 +1,4 @@
-//! Which device and default queue a thread uses.
+//! Which device a thread uses.
 //!
 //! Type and number are settled apart, each by the first of these that gives one:
 //! 1. the thread's own last choice;
@@ -16,7 +16,7 @@ use super::{Device, platform};
 use crate::backend::{Binding, cuda};
 use crate::config::{Bound, settings};
 use crate::error::{Result, unless_device_gone};
-use crate::ids::{DeviceType, QueueId};
+use crate::ids::DeviceType;
 use crate::observe;
 
 /// What one rule says.
@@ -41,7 +41,6 @@ struct ThreadState {
     programs_gpu: Cell<Option<u32>>,
     /// What the rules gave, where rule 2 had no say. It holds until the thread chooses again.
     settled: Cell<Option<&'static Device>>,
-    default_queue: Cell<QueueId>,
     /// The device that the current call concerns, for its error message.
     concerned: Cell<Option<&'static Device>>,
 }
@@ -54,7 +53,6 @@ thread_local! {
             inherited: Cell::new(None),
             programs_gpu: Cell::new(None),
             settled: Cell::new(None),
-            default_queue: Cell::new(QueueId::Unnumbered),
             concerned: Cell::new(None),
         }
     };
@@ -369,14 +367,4 @@ pub fn shut_down(device_type: DeviceType) -> Result {
 pub fn shut_down_device(device: &'static Device) -> Result {
     THREAD.with(|thread| thread.concerned.set(Some(device)));
     device.shut_down()
-}
-
-/// The queue of `async` with no argument, for this thread.
-pub fn default_queue() -> QueueId {
-    THREAD.with(|thread| thread.default_queue.get())
-}
-
-/// `acc_set_default_async`.
-pub fn set_default_queue(queue: QueueId) {
-    THREAD.with(|thread| thread.default_queue.set(queue));
 }

@@ -9,7 +9,7 @@ use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::ids::QueueId::Sync;
 use crate::runtime::selection::on_gpu;
-use crate::runtime::{data, memory};
+use crate::runtime::{data, memcpy, memory};
 
 /// An `omp_depend_t`.
 type Dependence = [usize; 2];
@@ -79,7 +79,7 @@ unsafe fn copy(to: End, from: End, bytes: usize) -> Result {
     );
     match (to.place, from.place) {
         (Place::Gpu(one), Place::Gpu(other)) if one == other => on_gpu(one, || {
-            memory::copy_within_device(device(to), device(from), bytes, Sync)
+            memcpy::copy_within_device(device(to), device(from), bytes, Sync)
         }),
         (Place::Gpu(_), Place::Gpu(_)) => {
             let mut buffer = vec![0u8; bytes];
@@ -91,10 +91,10 @@ unsafe fn copy(to: End, from: End, bytes: usize) -> Result {
             unsafe { copy(between, from, bytes).and_then(|()| copy(to, between, bytes)) }
         }
         (Place::Gpu(number), _) => on_gpu(number, || {
-            memory::copy_to_device(device(to), host(from)?, Sync)
+            memcpy::copy_to_device(device(to), host(from)?, Sync)
         }),
         (_, Place::Gpu(number)) => on_gpu(number, || {
-            memory::copy_from_device(host(to)?, device(from), Sync)
+            memcpy::copy_from_device(host(to)?, device(from), Sync)
         }),
         _ => host(to).and_then(|to| host(from).map(|from| to.write(&from.to_vec()))),
     }

@@ -9,7 +9,7 @@ use crate::abi::decode::host;
 use crate::abi::export::export;
 use crate::abi::types::acc_device_t;
 use crate::address::HostAddr;
-use crate::runtime::{host_memory, memory, report, selection};
+use crate::runtime::{dump, host_memory, memory, selection};
 
 export!(
     /// As acc_set_device_type: 0 is the host.
@@ -34,7 +34,7 @@ export!(
 
     /// Prints the present table of this thread's device on standard error.
     fn acc_present_dump() {
-        let lines = report::dump(selection::current()?, usize::MAX);
+        let lines = dump(selection::current()?, usize::MAX);
         // With no standard error there is nobody to tell.
         let _ = io::stderr().write_all(format!("acc-rs: {}\n", lines.join("\n  ")).as_bytes());
         Ok(())

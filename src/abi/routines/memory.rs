@@ -7,7 +7,7 @@ use crate::abi::export::export;
 use crate::address::DeviceAddr;
 use crate::error::Result;
 use crate::ids::QueueId;
-use crate::runtime::memory;
+use crate::runtime::{memcpy, memory};
 
 export!(
     /// Allocates device memory. Gives null for no bytes, and when the device has too few.
@@ -22,7 +22,7 @@ export!(
 
     /// Copies from host memory to device memory.
     fn acc_memcpy_to_device(data_dev_dest: *mut c_void, data_host_src: *mut c_void, bytes: usize) {
-        memory::copy_to_device(
+        memcpy::copy_to_device(
             DeviceAddr::of(data_dev_dest),
             host(data_host_src, bytes)?,
             QueueId::Sync,
@@ -36,7 +36,7 @@ export!(
         bytes: usize,
         async_arg: c_int,
     ) {
-        memory::copy_to_device(
+        memcpy::copy_to_device(
             DeviceAddr::of(data_dev_dest),
             host(data_host_src, bytes)?,
             queue(async_arg)?,
@@ -49,7 +49,7 @@ export!(
         data_dev_src: *mut c_void,
         bytes: usize,
     ) {
-        memory::copy_from_device(
+        memcpy::copy_from_device(
             host(data_host_dest, bytes)?,
             DeviceAddr::of(data_dev_src),
             QueueId::Sync,
@@ -63,7 +63,7 @@ export!(
         bytes: usize,
         async_arg: c_int,
     ) {
-        memory::copy_from_device(
+        memcpy::copy_from_device(
             host(data_host_dest, bytes)?,
             DeviceAddr::of(data_dev_src),
             queue(async_arg)?,
@@ -72,7 +72,7 @@ export!(
 
     /// Copies within this thread's device.
     fn acc_memcpy_device(data_dev_dest: *mut c_void, data_dev_src: *mut c_void, bytes: usize) {
-        memory::copy_within_device(
+        memcpy::copy_within_device(
             DeviceAddr::of(data_dev_dest),
             DeviceAddr::of(data_dev_src),
             bytes,
@@ -87,7 +87,7 @@ export!(
         bytes: usize,
         async_arg: c_int,
     ) {
-        memory::copy_within_device(
+        memcpy::copy_within_device(
             DeviceAddr::of(data_dev_dest),
             DeviceAddr::of(data_dev_src),
             bytes,
@@ -141,5 +141,5 @@ pub unsafe fn copy_between(
 ) -> Result {
     // SAFETY: the caller's promise.
     let (to_data, from_data) = unsafe { (host(to.0, bytes)?, host(from.0, bytes)?) };
-    memory::copy_between_devices((to_data, to.1.into()), (from_data, from.1.into()), queue)
+    memcpy::copy_between_devices((to_data, to.1.into()), (from_data, from.1.into()), queue)
 }

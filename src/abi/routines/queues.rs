@@ -11,7 +11,7 @@ use crate::backend::Handle;
 use crate::error::Result;
 use crate::ids::QueueId;
 use crate::runtime::waits::{self, Waits};
-use crate::runtime::{Device, selection};
+use crate::runtime::{Device, default_queue, selection};
 
 export!(
     /// Whether a queue is done.
@@ -100,7 +100,7 @@ export!(
 
     /// The queue of this thread's async clauses that name none. At first it is 1 << 30.
     fn acc_get_default_async() -> c_int {
-        Ok(match selection::default_queue() {
+        Ok(match default_queue::get() {
             QueueId::Sync => acc_async_sync as c_int,
             QueueId::Unnumbered => decode::INITIAL_DEFAULT_QUEUE,
             QueueId::Numbered(number) => number as c_int,
@@ -109,7 +109,7 @@ export!(
 
     /// Sets that queue. acc_async_default restores the first, and acc_async_noval changes nothing.
     fn acc_set_default_async(async_arg: c_int) {
-        queue(async_arg).map(selection::set_default_queue)
+        queue(async_arg).map(default_queue::set)
     }
 
     /// The CUstream of a queue, which then stays the same. It is null until the queue is first used.

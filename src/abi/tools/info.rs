@@ -246,8 +246,16 @@ fn async_argument(queue: QueueId) -> isize {
     }
 }
 
-/// Calls the tool's `function`, which `acc_callback_register` was promised is an `acc_callback`.
-pub fn deliver(function: HostAddr, event: EventType, notice: Notice<'_>, tool_info: &mut HostAddr) {
+/// Tells a tool of an event.
+///
+/// # Safety
+/// `function` must be an `acc_callback`.
+pub unsafe fn deliver(
+    function: HostAddr,
+    event: EventType,
+    notice: Notice<'_>,
+    tool_info: &mut HostAddr,
+) {
     let call = Call::current();
     let (device, record) = match notice {
         Notice::Event(record) => (Some(record.event.device), Some(record)),

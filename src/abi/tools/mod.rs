@@ -23,12 +23,13 @@ type Register = unsafe extern "C" fn(c_int, HostAddr, c_int);
 type Lookup = unsafe extern "C" fn(*const c_char) -> HostAddr;
 
 /// The specification has a request with no meaning ignored.
-fn change(event: c_int, function: HostAddr, how: c_int, is_on: bool) {
-    let callback = (!function.is_null()).then(|| Callback {
-        function,
-        tool: file_of(function),
-        deliver: info::deliver,
-    });
+///
+/// # Safety
+/// `function` must be null or an `acc_callback`.
+unsafe fn change(event: c_int, function: HostAddr, how: c_int, is_on: bool) {
+    // SAFETY: that is what `deliver` needs.
+    let callback = (!function.is_null())
+        .then(|| unsafe { Callback::new(function, file_of(function), info::deliver) });
     let mut registry = REGISTRY.write();
     match (how, EventType::from_number(event), callback) {
         (REGISTER, Some(event), Some(callback)) if is_on => registry.register(event, callback),
@@ -61,14 +62,16 @@ macro_rules! export_twice {
 export_twice! {
     /// Registers a callback or switches callbacks on. `function` must be null or an `acc_callback`.
     fn acc_callback_register | acc_prof_register(event: c_int, function: HostAddr, how: c_int) {
-        change(event, function, how, true);
+        // SAFETY: the tool vouches for `function`.
+        unsafe { change(event, function, how, true) };
     }
 }
 
 export_twice! {
     /// Unregisters a callback or switches callbacks off.
     fn acc_callback_unregister | acc_prof_unregister(event: c_int, function: HostAddr, how: c_int) {
-        change(event, function, how, false);
+        // SAFETY: the tool vouches for `function`.
+        unsafe { change(event, function, how, false) };
     }
 }
 

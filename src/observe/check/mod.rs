@@ -11,8 +11,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::per_device::PerDevice;
-use super::readers::Reader;
 use super::record::Data;
+use super::switches::Reader;
 use super::units::counted;
 use super::{Action, Place, Record, Transfer, mappings, warn};
 use crate::address::{HostAddr, HostRange};

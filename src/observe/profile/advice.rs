@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::report::Section;
+use super::section::Section;
 use crate::address::HostAddr;
 use crate::ids::DeviceKind;
 use crate::observe::record::Data;

@@ -3,6 +3,7 @@
 mod advice;
 mod report;
 mod row;
+mod section;
 #[cfg(test)]
 mod tests;
 
@@ -13,7 +14,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::per_device::PerDevice;
-use super::readers::Reader;
+use super::switches::Reader;
 use super::timing::{Ticket, Work};
 use super::{Action, Place, Record, mappings, output};
 use crate::ids::{DeviceId, DeviceKind};
@@ -156,7 +157,7 @@ pub(super) fn finish() {
         if device.kind == DeviceKind::Cuda {
             tally.overheads.start_up += mem::take(&mut *DRIVER_START.lock());
         }
-        report::Section::new(device, tally, mappings::leftovers(device))
+        section::Section::new(device, tally, mappings::leftovers(device))
     };
     let sections: Vec<_> = TALLIES.devices().into_iter().map(section).collect();
     output::say(report::write(&sections, &HOST_REASONS.lock()));

@@ -1,70 +1,18 @@
 //! Lays the profile out as text.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::Tally;
 use super::advice::advise;
-use super::row::Row;
+use super::section::{Line, Section};
 use crate::ids::{DeviceId, DeviceKind};
 use crate::observe::Bytes;
-use crate::observe::mappings::Leftover;
 use crate::observe::timing::Work;
 use crate::observe::units::time;
 
 /// How many places with live mappings are listed.
 const MOST_LEFTOVERS: usize = 10;
 
-/// One device's part of the report.
-pub struct Section {
-    pub device: DeviceId,
-    pub(super) tally: Tally,
-    /// The longest first.
-    pub lines: Vec<Line>,
-    leftovers: Vec<Leftover>,
-}
-
-/// One line of the table.
-pub struct Line {
-    pub work: Work,
-    pub place: String,
-    pub row: Row,
-    /// Whether its time is an estimate. A small array has no time, and does not make it one.
-    is_sampled: bool,
-}
-
 impl Section {
-    pub(super) fn new(device: DeviceId, tally: Tally, leftovers: Vec<Leftover>) -> Self {
-        // A source line may have been compiled into many calls, and may copy arrays of many sizes.
-        let mut rows = BTreeMap::new();
-        for (&(work, place, _), row) in &tally.rows {
-            rows.entry((work, place.to_string()))
-                .and_modify(|line: &mut Line| {
-                    line.row.merge(row);
-                    line.is_sampled |= row.is_sampled();
-                })
-                .or_insert_with_key(|(_, place)| Line {
-                    work,
-                    place: place.clone(),
-                    row: row.clone(),
-                    is_sampled: row.is_sampled(),
-                });
-        }
-        let mut lines: Vec<_> = rows.into_values().collect();
-        lines.sort_by_key(|line| Reverse(line.row.total()));
-        Self {
-            device,
-            tally,
-            lines,
-            leftovers,
-        }
-    }
-
-    pub fn has_work(&self) -> bool {
-        !self.lines.is_empty()
-    }
-
     fn title(&self) -> String {
         match (&self.tally.name, self.device.kind) {
             (Some(name), DeviceKind::Cuda) => format!("{} ({name})", self.device),

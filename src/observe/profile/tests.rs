@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::Tally;
-use super::report::{Section, write};
+use super::report::write;
+use super::section::Section;
 use crate::address::{DeviceAddr, HostAddr};
 use crate::ids::{DeviceId, DeviceKind, Geometry, QueueId};
 use crate::observe::timing::Ticket;

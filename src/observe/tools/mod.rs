@@ -6,7 +6,7 @@ use std::sync::Once;
 
 use smallvec::SmallVec;
 
-use super::readers::{Reader, is_forked_child};
+use super::switches::{Reader, is_forked_child};
 use super::{Action, ErrorCode, Record};
 use crate::address::HostAddr;
 use crate::ids::{DeviceId, DeviceKind};
@@ -91,15 +91,30 @@ pub enum Notice<'a> {
     Exit,
 }
 
+/// Calls a tool's `function` with a `tool_info`, and leaves there what the tool did.
+type Deliver = unsafe fn(function: HostAddr, EventType, Notice<'_>, tool_info: &mut HostAddr);
+
 /// A function of a tool's.
 #[derive(Clone, Copy)]
 pub struct Callback {
-    /// Its address.
-    pub function: HostAddr,
+    function: HostAddr,
     /// The start of the file that it is in.
-    pub tool: HostAddr,
-    /// Calls `function` with a `tool_info`, and leaves there what the tool did.
-    pub deliver: fn(function: HostAddr, EventType, Notice<'_>, tool_info: &mut HostAddr),
+    tool: HostAddr,
+    deliver: Deliver,
+}
+
+impl Callback {
+    /// The `function` in the file that starts at `tool`.
+    ///
+    /// # Safety
+    /// `deliver` must be safe to call with `function` for as long as that is registered.
+    pub unsafe fn new(function: HostAddr, tool: HostAddr, deliver: Deliver) -> Self {
+        Self {
+            function,
+            tool,
+            deliver,
+        }
+    }
 }
 
 /// The `tool_info` that each tool left at an event's start, so that none sees another's.
@@ -129,12 +144,9 @@ fn tell(event: EventType, notice: Notice<'_>, tool_info: &mut ToolInfo) {
             continue;
         }
         told.push(callback.function);
-        (callback.deliver)(
-            callback.function,
-            event,
-            notice,
-            tool_info.of(callback.tool),
-        );
+        let tool_info = tool_info.of(callback.tool);
+        // SAFETY: promised to `Callback::new`.
+        unsafe { (callback.deliver)(callback.function, event, notice, tool_info) };
     }
 }
 

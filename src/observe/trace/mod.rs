@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::timing::{Ticket, Work};
-use super::{Action, Construct, Record, readers, thread_number, warn};
+use super::{Action, Construct, Record, switches, thread_number, warn};
 use crate::config::settings;
 use crate::ids::{DeviceId, QueueId};
 use file::ArrayFile;
@@ -109,7 +109,7 @@ impl Trace {
     fn write(&mut self, when: Write) -> io::Result<()> {
         if when == Write::Later && !self.is_ending && !self.file.is_full() {
             Ok(())
-        } else if readers::is_forked_child() {
+        } else if switches::is_forked_child() {
             self.file.discard();
             Ok(())
         } else if self.is_ending {

@@ -5,8 +5,8 @@
 
 use smallvec::SmallVec;
 
-use super::exit::{Release, Releases};
 use super::outgoing::{Fill, Outgoing, Packet};
+use super::release::{Release, Releases};
 use super::survey::{Footprint, Group, Reserve, groups};
 use super::{Lifetime, checking, leftovers, pointers};
 use crate::address::{DeviceAddr, HostAddr, HostRange};

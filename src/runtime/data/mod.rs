@@ -11,6 +11,7 @@ mod outgoing;
 mod pieces;
 mod pointers;
 mod regions;
+mod release;
 mod survey;
 mod update;
 
@@ -133,8 +134,8 @@ pub fn exit_data(
     }: Directive<'_>,
     lifetime: Lifetime,
 ) -> Result {
-    let mut releases = exit::Releases::new();
-    exit::list_releases(clauses, &mut releases);
+    let mut releases = release::Releases::new();
+    release::list_releases(clauses, &mut releases);
     let released = selection::current().and_then(|device| {
         device.span(
             queue,

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::exit::Release;
+use super::release::Release;
 use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::descriptor::Descriptor;
 use crate::error::Result;

@@ -5,7 +5,8 @@ use std::mem::ManuallyDrop;
 
 use super::Lifetime;
 use super::enter::{Entered, enter_and_finish};
-use super::exit::{self, Release};
+use super::exit;
+use super::release::Release;
 use crate::error::Result;
 use crate::ids::QueueId;
 use crate::observe::{Action, Call, Construct};

@@ -1,37 +1,13 @@
-//! Puts the runtime's state into words: what an error should add to be acted on, and the table's dump.
+//! What an error adds so that it can be acted on: the state that explains it, and what to do.
 
-use std::cmp::Reverse;
-use std::fmt;
-
-use super::table::{Backing, Mapping};
-use super::{Device, registry};
+use super::{Device, dump, registry};
 use crate::address::HostRange;
 use crate::error::Error;
-use crate::ids::DeviceKind;
 use crate::image::Dialect;
-use crate::observe::{Place, counted, variable_name};
+use crate::observe::variable_name;
 
 /// The mappings that an error lists at most.
 const MOST_LISTED: usize = 12;
-
-impl fmt::Display for Mapping {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(name) = variable_name(self.host.start()) {
-            write!(f, "{name} ")?;
-        }
-        write!(f, "{} at device address {}, ", self.host, self.device)?;
-        if self.backing == Backing::Image {
-            return f.write_str("a declare variable");
-        }
-        write!(
-            f,
-            "counts {} structured and {} dynamic, mapped at {}",
-            self.structured,
-            self.dynamic,
-            Place::of(self.origin)
-        )
-    }
-}
 
 /// The lines that follow an error's message. No lock may be held.
 pub fn advice(error: &Error, device: Option<&Device>) -> Vec<String> {
@@ -175,49 +151,5 @@ fn failed_kernel(device: &Device) -> Vec<String> {
         _ => lines.push("Set ACC_RS_SYNCHRONOUS=1 to find which.".to_owned()),
     }
     lines.push("Look for a missing data clause, a pointer that is not attached, an index out of bounds, or a call to abort or stop.".to_owned());
-    lines
-}
-
-/// The device's memory, its pool, and up to `most` of its mappings, the largest first.
-pub fn dump(device: &Device, most: usize) -> Vec<String> {
-    if device.id.kind == DeviceKind::Host {
-        return vec![
-            "The host shares the program's memory, so it has no present table.".to_owned(),
-        ];
-    }
-    let mut lines = Vec::new();
-    if let (Ok(free), Ok(description)) = (device.free_memory(), device.description()) {
-        lines.push(format!(
-            "Memory of {}: {free} bytes free of {} in total.",
-            device.id, description.memory
-        ));
-    }
-    let pool = device.pool.usage();
-    lines.push(format!(
-        "The pool holds {} bytes, of which {} are idle and {} wait for a queue.",
-        pool.reserved, pool.idle, pool.pending
-    ));
-    let mut mappings: Vec<_> = device.read_table().mappings().cloned().collect();
-    mappings.sort_by_key(|mapping| Reverse(mapping.host.len()));
-    let bytes = |mappings: &[Mapping]| {
-        mappings
-            .iter()
-            .map(|mapping| mapping.host.len())
-            .sum::<usize>()
-    };
-    lines.push(format!(
-        "The present table has {}, of {} bytes in all:",
-        counted(mappings.len() as u64, "mapping"),
-        bytes(&mappings)
-    ));
-    let (listed, rest) = mappings.split_at(most.min(mappings.len()));
-    lines.extend(listed.iter().map(|mapping| format!("  {mapping}")));
-    if !rest.is_empty() {
-        lines.push(format!(
-            "  and {}, of {} bytes in all",
-            counted(rest.len() as u64, "smaller one"),
-            bytes(rest)
-        ));
-    }
     lines
 }
