@@ -2,6 +2,7 @@
 !
 ! There are only interfaces here: a program needs the module files and -lacc_rs, and no object.
 ! Names that end in _h are libacc_rs's helpers, which take gfortran's own argument forms.
+! With NVIDIA_DIALECT defined, acc_get_cuda_stream gives an integer, as nvfortran's does.
 
 module openacc_kinds
   use, intrinsic :: iso_c_binding, only: c_int
@@ -30,6 +31,13 @@ module openacc_kinds
   integer(acc_handle_kind), parameter :: acc_async_noval = -1
   integer(acc_handle_kind), parameter :: acc_async_sync = -2
   integer(acc_handle_kind), parameter :: acc_async_default = -3
+end module
+
+! NVIDIA's names for streams and for addresses on the device.
+module openacc_cuda_kinds
+  use, intrinsic :: iso_c_binding, only: cuda_stream_kind => c_intptr_t, c_devptr => c_ptr, &
+    c_devloc => c_loc, c_null_devptr => c_null_ptr
+  implicit none
 end module
 
 ! The helpers behind the generic names of `openacc`.
@@ -348,6 +356,7 @@ end module
 module openacc
   use, intrinsic :: iso_c_binding, only: c_int, c_int32_t, c_int64_t, c_ptr, c_size_t
   use openacc_kinds
+  use openacc_cuda_kinds
   use openacc_helpers
   use openacc_integer4_pointer
   use openacc_integer4_allocatable
@@ -388,6 +397,7 @@ module openacc
     acc_memcpy_from_device, acc_memcpy_from_device_async, acc_memcpy_device, &
     acc_memcpy_device_async, acc_get_current_cuda_device, acc_get_current_cuda_context, &
     acc_get_cuda_stream, acc_set_cuda_stream
+  public :: cuda_stream_kind, c_devptr, c_devloc, c_null_devptr, assignment(=)
 
   integer, parameter :: openacc_version = 202506
 
@@ -718,13 +728,40 @@ module openacc
     function acc_get_cuda_stream(async_arg) bind(C)
       import
       integer(acc_handle_kind), value :: async_arg
+#ifdef NVIDIA_DIALECT
+      integer(cuda_stream_kind) :: acc_get_cuda_stream
+#else
       type(c_ptr) :: acc_get_cuda_stream
+#endif
     end function
+  end interface
 
+  interface acc_set_cuda_stream
     subroutine acc_set_cuda_stream(async_arg, stream) bind(C)
       import
       integer(acc_handle_kind), value :: async_arg
       type(c_ptr), value :: stream
+    end subroutine
+
+    subroutine acc_set_cuda_stream_h(async_arg, stream)
+      import
+      integer(acc_handle_kind), intent(in) :: async_arg
+      integer(cuda_stream_kind), intent(in) :: stream
+    end subroutine
+  end interface
+
+  ! A stream of either type may be assigned to the other.
+  interface assignment(=)
+    subroutine acc_stream_to_integer_h(to, from)
+      import
+      integer(cuda_stream_kind), intent(out) :: to
+      type(c_ptr), intent(in) :: from
+    end subroutine
+
+    subroutine acc_stream_to_pointer_h(to, from)
+      import
+      type(c_ptr), intent(out) :: to
+      integer(cuda_stream_kind), intent(in) :: from
     end subroutine
   end interface
 end module

@@ -29,7 +29,7 @@ pub struct Argument {
 }
 
 impl Argument {
-    fn is_input(&self) -> bool {
+    pub fn is_input(&self) -> bool {
         !matches!(self.word.as_bytes(), [b'-', _, ..])
     }
 

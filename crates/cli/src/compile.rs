@@ -123,6 +123,20 @@ fn runtime_flags(tree: &Installation) -> Result<Vec<OsString>> {
     ])
 }
 
+/// Where gfortran finds NVIDIA's modules, unless the installation was made without gfortran.
+fn module_flags(
+    tree: &Installation,
+    line: &CommandLine,
+    translation: &Translation,
+) -> Vec<OsString> {
+    let flag = |option, folder| tree.part(folder).ok().map(|folder| joined(option, &folder));
+    // As intrinsic modules they are searched last, so a program's own `nvtx` or `cufft` wins.
+    let libraries = flag("-fintrinsic-modules-path=", "include/acc_rs/cuda");
+    let openacc = flag("-I", "include/acc_rs/nvidia").filter(|_| translation.is_nvidias);
+    let flags = [libraries, openacc].into_iter().flatten();
+    flags.filter(|_| line.compiles(Language::Fortran)).collect()
+}
+
 pub fn compile(language: Language, Options { arguments }: Options) -> Result<ExitCode> {
     let line = CommandLine::read(language, &arguments)?;
     let translation = Translation::of(&line)?;
@@ -131,6 +145,7 @@ pub fn compile(language: Language, Options { arguments }: Options) -> Result<Exi
     let mut libraries = Libraries::default();
     if !line.is_query() {
         let tree = Installation::of_this_command()?;
+        command.args(module_flags(&tree, &line, &translation));
         command.args(runtime_flags(&tree)?);
         if !chooses_targets(&translation) {
             compiler.require_offload_compiler(&line)?;
@@ -140,11 +155,12 @@ pub fn compile(language: Language, Options { arguments }: Options) -> Result<Exi
     }
     let words: Vec<_> = translation.words().chain(&libraries.arguments).collect();
     let response_file = gcc_process::add_arguments(&mut command, &words)?;
-    if response_file.is_none() && !libraries.may_be_incomplete() {
+    if response_file.is_none() && translation.suspicion.is_none() && !libraries.may_be_incomplete()
+    {
         return Err(launch::replace_with(command).into());
     }
     let (status, messages) = gcc_process::run_and_overhear(command)?;
-    match libraries.explain(&messages) {
+    match libraries.explain(&messages).or(translation.suspicion) {
         Some(explanation) if status != ExitCode::SUCCESS => bail!(explanation),
         _ => Ok(status),
     }

@@ -1,6 +1,7 @@
 //! The `acc-rs` command: builds, runs and examines programs that use the library.
 
 mod binary;
+mod bindings;
 mod command_line;
 mod compile;
 mod doctor;
@@ -60,6 +61,9 @@ enum Command {
     /// Write the manual pages and shell completions
     #[command(hide = true)]
     Manual(manual::Options),
+    /// Print the Fortran module that a template stands for
+    #[command(hide = true)]
+    Bindings(bindings::Options),
 }
 
 /// The command line, where a link named `acc-rs-cc` stands for `acc-rs cc`.
@@ -90,6 +94,7 @@ fn main() -> ExitCode {
         Command::Info(options) => info::info(&options),
         Command::Doctor(options) => doctor::doctor(&options),
         Command::Manual(options) => manual::write(&options),
+        Command::Bindings(options) => bindings::print(&options),
     };
     outcome.unwrap_or_else(|error| {
         report::error(format_args!("{error:#}"));

@@ -3,6 +3,7 @@
 
 mod data;
 mod descriptor;
+mod streams;
 
 use std::ffi::{c_int, c_void};
 

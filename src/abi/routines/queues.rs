@@ -120,14 +120,18 @@ export!(
 
     /// Puts a queue on a CUstream, which the program still owns. Gives 1, or 0 if nothing changed.
     fn acc_set_cuda_stream(async_arg: c_int, stream: *mut c_void) -> c_int {
-        match queue(async_arg) {
-            Ok(queue) if queue != QueueId::Sync && !stream.is_null() => {
-                waits::set_stream(queue, Handle(stream as usize)).map(c_int::from)
-            }
-            _ => Ok(0),
-        }
+        set_stream(async_arg, stream)
     }
 );
+
+pub fn set_stream(async_arg: c_int, stream: *mut c_void) -> Result<c_int> {
+    match queue(async_arg) {
+        Ok(queue) if queue != QueueId::Sync && !stream.is_null() => {
+            waits::set_stream(queue, Handle(stream as usize)).map(c_int::from)
+        }
+        _ => Ok(0),
+    }
+}
 
 #[inline(always)]
 pub fn wait(wait_arg: c_int) -> Result {

@@ -47,7 +47,10 @@ impl Libraries {
         if translation.is_nvidias || line.driver == Language::Fortran {
             libraries.add_cuda(line, translation, gccs_folders()?)?;
         }
-        libraries.arguments.push("-lm".into());
+        let last_folder = tree.part("lib/acc_rs/last")?;
+        libraries
+            .arguments
+            .extend(["-L".into(), last_folder.into(), "-lm".into()]);
         Ok(libraries)
     }
 

@@ -3,6 +3,7 @@
 //! `table` says what each flag does, and `dialect` what their compilers do unasked. `link` adds the
 //! libraries, of which `toolkit` finds CUDA's.
 
+mod cuda_fortran;
 mod dialect;
 pub mod link;
 mod lookup;
@@ -12,6 +13,7 @@ mod table;
 mod toolkit;
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 
@@ -36,11 +38,13 @@ pub struct Translation {
     defaults: Vec<OsString>,
     arguments: Vec<OsString>,
     /// Whether any flag was one that only NVIDIA's compilers know.
-    is_nvidias: bool,
+    pub is_nvidias: bool,
     targets: Vec<Target>,
     managed: Option<bool>,
     stdpar: bool,
     cuda_libraries: Vec<String>,
+    /// What to say if GCC fails, about CUDA Fortran that it may have been given.
+    pub suspicion: Option<String>,
 }
 
 impl Translation {
@@ -50,6 +54,10 @@ impl Translation {
             translation.take(argument, line)?;
         }
         translation.settle_targets()?;
+        match cuda_fortran::find(line, translation.arguments.contains(&"-D_CUDA".into())) {
+            Some(finding) if !finding.is_conditional => bail!(finding.message),
+            finding => translation.suspicion = finding.map(|finding| finding.message),
+        }
         let dialect = dialect::defaults(line, &translation);
         translation.defaults.extend(dialect);
         Ok(translation)
@@ -68,6 +76,19 @@ impl Translation {
             }
             // GCC's -C keeps comments, and is an error unless it only preprocesses.
             Some("-C") if !line.has("-E") => lookup::flags("-Mbounds", None)?,
+            Some(file) if argument.is_input() && cuda_fortran::is_named_so(Path::new(file)) => {
+                let language = if file.ends_with("CUF") {
+                    "f95-cpp-input"
+                } else {
+                    "f95"
+                };
+                self.is_nvidias = true;
+                self.defaults
+                    .extend(["-ffree-form", "-D_CUDA"].map(OsString::from));
+                self.arguments
+                    .extend(["-x", language, file, "-x", "none"].map(OsString::from));
+                return Ok(());
+            }
             Some(word) => lookup::flags(word, argument.value.as_deref())?,
             None => Vec::new(),
         };

@@ -56,7 +56,7 @@ impl Toolkit {
     }
 
     pub fn header_folders(&self) -> impl Iterator<Item = PathBuf> {
-        self.folders(&["include"])
+        self.folders(&["include", "include/nvtx3"])
     }
 
     /// Those with stubs, which serve for linking only, come last.

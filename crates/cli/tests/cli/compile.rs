@@ -2,15 +2,7 @@
 
 use std::env;
 
-use crate::support::{Outcome, Project, REGION, finish, prefix};
-
-fn run_emulated(project: &Project) -> Outcome {
-    finish(
-        project
-            .command(project.folder.join("a.out"))
-            .env("ACC_RS_EMULATE", "2"),
-    )
-}
+use crate::support::{Project, REGION, finish, prefix};
 
 #[test]
 fn separate_steps_give_gpu_code_and_our_runtime_despite_the_users_flags() {
@@ -20,7 +12,7 @@ fn separate_steps_give_gpu_code_and_our_runtime_despite_the_users_flags() {
         let hardening = "-fstack-protector-strong -fcf-protection=full";
         finish(&mut project.acc_rs(&format!("{compiler} -O2 {hardening} -c main.c"))).is_clean();
         finish(&mut project.acc_rs(&format!("{compiler} -lgomp main.o -lgomp"))).is_clean();
-        run_emulated(&project).is_clean().prints("device 0 of 2");
+        project.run_emulated(2).is_clean().prints("device 0 of 2");
         finish(&mut project.acc_rs("doctor a.out"))
             .succeeds()
             .prints("1 kernel for sm_");
@@ -47,7 +39,7 @@ fn openmp_and_openacc_share_a_file() {
         }"#;
     project.write("main.c", source);
     finish(&mut project.acc_rs("cc -fopenmp main.c -lm")).is_clean();
-    run_emulated(&project).is_clean().prints("6 1");
+    project.run_emulated(2).is_clean().prints("6 1");
 }
 
 #[test]
@@ -80,7 +72,7 @@ fn fortran_gets_our_modules_and_its_library_in_kernels() {
             .arg("main.f90"),
     )
     .is_clean();
-    run_emulated(&project).is_clean().prints("T");
+    project.run_emulated(2).is_clean().prints("T");
 }
 
 #[test]
@@ -138,7 +130,7 @@ fn a_missing_offload_compiler_is_named_with_its_package() {
             .env("ACC_RS_CC", &host_only),
     )
     .is_clean();
-    run_emulated(&project).is_clean().prints("device 0 of 2");
+    project.run_emulated(2).is_clean().prints("device 0 of 2");
 }
 
 #[test]
@@ -160,5 +152,5 @@ fn a_compiler_that_leads_back_to_the_wrapper_ends_at_gcc() {
     project.write("main.c", REGION);
     let wrapper = prefix().join("bin/acc-rs-cc");
     finish(project.acc_rs("cc main.c").env("ACC_RS_CC", wrapper)).is_clean();
-    run_emulated(&project).prints("device 0 of 2");
+    project.run_emulated(2).prints("device 0 of 2");
 }

@@ -5,6 +5,7 @@ mod doctor;
 mod info;
 mod installation;
 mod nvidia_flags;
+mod nvidia_modules;
 mod ordinary_builds;
 mod run;
 mod support;

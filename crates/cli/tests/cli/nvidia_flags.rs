@@ -14,14 +14,6 @@ fn translate(project: &Project, arguments: &str) -> Outcome {
     finish(command.envs(["ACC_RS_CC", "ACC_RS_CXX", "ACC_RS_FC"].map(|name| (name, &echo))))
 }
 
-fn run(project: &Project) -> Outcome {
-    finish(
-        project
-            .command(project.folder.join("a.out"))
-            .env("ACC_RS_EMULATE", "1"),
-    )
-}
-
 #[test]
 fn flags_become_gccs() {
     let project = Project::new();
@@ -85,7 +77,7 @@ fn response_files_are_translated() {
     for outer in ["-acc -fast @inner", &format!("-acc {padding} @inner")] {
         project.write("outer", outer);
         finish(&mut project.acc_rs("cc @outer")).is_clean();
-        run(&project).is_clean().prints("device 0 of 1");
+        project.run_emulated(1).is_clean().prints("device 0 of 1");
     }
     project.write("outer", "@outer");
     finish(&mut project.acc_rs("cc @outer"))
@@ -124,7 +116,7 @@ fn fortran_has_their_dialect_under_mpif90() {
             .args(flags.split(' ')),
     )
     .succeeds();
-    run(&project).is_clean().prints(" 255 80 8 1");
+    project.run_emulated(1).is_clean().prints(" 255 80 8 1");
     assert!(project.folder.join("mods/kept.mod").is_file());
 }
 
@@ -137,7 +129,7 @@ fn c_and_cxx_have_their_dialect_only_with_their_flags() {
     project.write("main.c", source);
     for compiler in ["cc", "c++"] {
         finish(&mut project.acc_rs(&format!("{compiler} -acc -O0 main.c"))).is_clean();
-        run(&project).is_clean();
+        project.run_emulated(1).is_clean();
     }
     project.write("grid.cpp", "void restrict(int level);");
     finish(&mut project.acc_rs("c++ -c grid.cpp")).is_clean();
@@ -153,10 +145,10 @@ fn a_trap_ends_c_and_fortran() {
     project.write("main.f90", "print *, 1.0 / command_argument_count()\nend");
     for build in ["cc main.c", "c++ main.c", "fc main.f90"] {
         finish(&mut project.acc_rs(&format!("{build} -Ktrap=divz,inv"))).is_clean();
-        assert_eq!(run(&project).status.signal(), Some(libc::SIGFPE));
+        assert_eq!(project.run_emulated(1).status.signal(), Some(libc::SIGFPE));
     }
     finish(&mut project.acc_rs("cc main.c -Ktrap=ovf")).is_clean();
-    run(&project).is_clean();
+    project.run_emulated(1).is_clean();
 }
 
 #[test]
@@ -164,7 +156,7 @@ fn a_program_for_the_host_stays_there() {
     let project = Project::new();
     project.write("main.c", REGION);
     finish(&mut project.acc_rs("cc -acc=host main.c")).is_clean();
-    run(&project).is_clean().prints("host 0 of 1");
+    project.run_emulated(1).is_clean().prints("host 0 of 1");
 }
 
 #[test]
@@ -183,7 +175,7 @@ fn cmake_finds_openacc_and_keeps_their_flags() {
     configure.env("CC", prefix().join("bin/acc-rs-cc"));
     finish(configure.args([".", "-DCMAKE_C_FLAGS=-acc=gpu -gpu=cc80 -fast"])).is_clean();
     finish(project.command("cmake").args(["--build", "."])).is_clean();
-    run(&project).is_clean().prints("device 0 of 1");
+    project.run_emulated(1).is_clean().prints("device 0 of 1");
 }
 
 #[test]
@@ -214,10 +206,7 @@ fn the_toolkit_is_found_or_the_missing_library_named() {
         )
         .is_clean();
     };
-    let has_a_toolkit = finish(project.command("gcc").arg("-print-file-name=libcudart.so"))
-        .stdout
-        .contains('/');
-    if !has_a_toolkit {
+    if !project.gcc_finds("libcudart.so") {
         build("-cuda").exits(1).reports("cannot find libcudart.so");
     }
     build("-cudalib=cutensor")
@@ -231,5 +220,5 @@ fn the_toolkit_is_found_or_the_missing_library_named() {
     );
     install("sdk/math_libs/12.4/lib64/libcutensor.so.2", "int unused;");
     build("-Mcuda -Mcudalib=cutensor").is_clean();
-    run(&project).exits(7);
+    project.run_emulated(1).exits(7);
 }

@@ -84,6 +84,21 @@ impl Project {
         command
     }
 
+    /// Runs `./a.out` on emulated devices.
+    pub fn run_emulated(&self, devices: u32) -> Outcome {
+        let mut program = self.command(self.folder.join("a.out"));
+        finish(program.env("ACC_RS_EMULATE", devices.to_string()))
+    }
+
+    /// Whether this machine has the library where GCC looks by itself.
+    pub fn gcc_finds(&self, library: &str) -> bool {
+        let found = finish(
+            self.command("gcc")
+                .arg(format!("-print-file-name={library}")),
+        );
+        found.stdout.contains('/')
+    }
+
     /// Builds `./a.out` from C `source` with plain GCC.
     pub fn gcc(&self, source: &str, flags: &str) {
         self.write("main.c", source);
