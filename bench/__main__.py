@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from .chart import chart
-from .measure import LIMIT, PROGRAMS, WHOLE_PROGRAMS, Bench, gpu_name
+from .measure import LIMIT, PROGRAMS, TWINS, WHOLE_PROGRAMS, Bench, gpu_name
 from .report import report
 from .results import Results
 
@@ -19,7 +19,8 @@ def _parser() -> argparse.ArgumentParser:
     add = commands.add_parser("run", help="measure, and print the report").add_argument
     add("--library", type=Path, required=True, help="libacc_rs.so")
     add("--folder", type=Path, default=".", help="the folder that holds bin/ and lib/")
-    add("--programs", nargs="+", choices=[*PROGRAMS, LIMIT], default=[*PROGRAMS, LIMIT])
+    every = [*PROGRAMS, *TWINS, LIMIT]
+    add("--programs", nargs="+", choices=every, default=every)
     add("--rounds", type=int, default=3, help="runs of each program under each runtime")
     add("--one-core", action="store_true", help="hold each program to one core")
     add("--second-start", action="store_true", help="check the driver's JIT cache")
@@ -54,6 +55,8 @@ def _measure(options: argparse.Namespace) -> Results:
             bench.compare(program, round_number, profile=options.profile)
             if options.second_start and program in WHOLE_PROGRAMS:
                 bench.start_twice(program)
+        for program in TWINS.keys() & options.programs:
+            bench.compare_with_twin(program, round_number)
         print(f"Round {round_number + 1} ended at {time.monotonic() - start:.0f} s", flush=True)
         if options.json:
             results.save(options.json)

@@ -7,10 +7,12 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from .results import ACC_RS, CUDA, FIRST_START, LIBGOMP, PROFILED, SECOND_START, Results
+from .results import ACC_RS, CUDA, FIRST_START, LIBGOMP, PROFILED, SECOND_START, TWIN, Results
 
 WHOLE_PROGRAMS = ["conjugate_gradient", "stencil", "pipeline"]
 PROGRAMS = ["overhead", "reduction", *WHOLE_PROGRAMS]
+#: Programs that only acc-rs runs, each with the twin that it must keep up with.
+TWINS = {"solver_managed": "solver_with_clauses"}
 LIMIT = "limit"
 
 _SOURCES = Path(__file__).with_name("programs")
@@ -40,6 +42,12 @@ class Bench:
             order.append(PROFILED)
         for series in order[:: -1 if round_number % 2 else 1]:
             self._run(program, series, {"ACC_RS_PROFILE": "1"} if series == PROFILED else {})
+
+    def compare_with_twin(self, program: str, round_number: int) -> None:
+        """One round of a program and of its twin. They take turns to go first."""
+        order = [(program, ACC_RS), (TWINS[program], TWIN)]
+        for name, series in order[:: -1 if round_number % 2 else 1]:
+            self._run(name, series, {})
 
     def start_twice(self, program: str) -> None:
         """Starts a program twice from an empty JIT cache, and counts what each start adds to it."""

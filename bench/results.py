@@ -10,6 +10,7 @@ LIBGOMP = "libgomp"
 ACC_RS = "acc-rs"
 CUDA = "plain CUDA"
 PROFILED = "acc-rs with its profile"
+TWIN = "its twin"
 FIRST_START = "first start"
 SECOND_START = "second start"
 

@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .results import ACC_RS, CUDA, FIRST_START, LIBGOMP, PROFILED, SECOND_START, Case, Results
+from .results import ACC_RS, CUDA, FIRST_START, LIBGOMP, PROFILED, SECOND_START, TWIN, Case, Results
 
 #: "No slower" allows this much more time, and so does the profile.
 _ALLOWANCE = 1.1
@@ -59,8 +59,8 @@ def number(value: float) -> str:
 
 def tables(results: Results) -> list[Table]:
     """Every comparison that the results allow."""
-    every = [_against_libgomp(results), _second_starts(results), _profile_costs(results)]
-    return [table for table in every if table.rows]
+    every = [_against_libgomp, _against_twins, _second_starts, _profile_costs]
+    return [table for make in every if (table := make(results)).rows]
 
 
 def _figure(case: Case, series: str) -> str:
@@ -75,13 +75,26 @@ def _against_libgomp(results: Results) -> Table:
     known = targets()
     for name in known | results.cases:
         case = results.cases.get(name)
-        if case is None or not {LIBGOMP, ACC_RS} & case.series.keys():
+        if case is None or not {LIBGOMP, ACC_RS} & case.series.keys() or TWIN in case.series:
             continue
         figures = [_figure(case, series) for series in (LIBGOMP, ACC_RS, CUDA)]
         speedup = case.speedup(ACC_RS)
         target, met = known.get(name, Target()).judge(case, results.cores)
         table.add([name, *figures, f"{number(speedup)}×" if speedup else "", target], met)
     return table
+
+
+def _against_twins(results: Results) -> Table:
+    table = Table(["Case", ACC_RS, "Its twin", "Cost", "Target", "Met"])
+    for name, case in results.cases.items():
+        if {ACC_RS, TWIN} <= case.series.keys():
+            _add_cost(table, name, case, [ACC_RS, TWIN], case.median(ACC_RS) / case.median(TWIN))
+    return table
+
+
+def _add_cost(table: Table, name: str, case: Case, shown: list[str], ratio: float) -> None:
+    figures = [*(_figure(case, series) for series in shown), f"{ratio - 1:+.1%}"]
+    table.add([name, *figures, f"under {_ALLOWANCE - 1:.0%}"], ratio < _ALLOWANCE)
 
 
 def _second_starts(results: Results) -> Table:
@@ -104,6 +117,5 @@ def _profile_costs(results: Results) -> Table:
     for name, case in results.cases.items():
         if {ACC_RS, PROFILED} <= case.series.keys() and not name.endswith("_start_up"):
             ratio = case.median(PROFILED) / case.median(ACC_RS)
-            figures = [_figure(case, ACC_RS), _figure(case, PROFILED), f"{ratio - 1:+.1%}"]
-            table.add([name, *figures, f"under {_ALLOWANCE - 1:.0%}"], ratio < _ALLOWANCE)
+            _add_cost(table, name, case, [ACC_RS, PROFILED], ratio)
     return table

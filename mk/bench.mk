@@ -6,13 +6,14 @@ BENCH := build/bench
 BENCH_FLAGS := -O2 -g1 -Wall -Wextra -Werror -fcf-protection=none -fno-stack-protector
 BENCH_OPENACC := $(BENCH_FLAGS) -fopenacc -foffload=nvptx-none
 BENCH_PROGRAMS := $(addprefix $(BENCH)/bin/,overhead reduction conjugate_gradient stencil pipeline)
+BENCH_SOLVERS := $(addprefix $(BENCH)/bin/,solver_managed solver_with_clauses)
 
 .PHONY: bench bench-programs bench-pack bench-runner-test
 
 bench: library bench-programs ## Compare our speed with libgomp's; needs a GPU
 	python3 -m bench run --folder $(BENCH) --library $(LIB_DIR)/libacc_rs.so $(OPTIONS)
 
-bench-programs: $(BENCH_PROGRAMS)
+bench-programs: $(BENCH_PROGRAMS) $(BENCH_SOLVERS)
 	scripts/copy-gcc-libraries $(CC) $(BENCH)/lib
 
 bench-pack: bench-programs ## Pack the benchmark for a GPU node, as build/bench.tar.xz
@@ -34,6 +35,14 @@ $(addprefix $(BENCH)/bin/,conjugate_gradient stencil pipeline): $(BENCH)/objects
 $(BENCH_PROGRAMS): $(BENCH)/bin/%: $(BENCH)/objects/%.o $(BENCH)/objects/harness.o
 	@mkdir -p $(@D)
 	$(if $(filter stencil,$*),$(FC),$(CC)) $(BENCH_OPENACC) -no-pie $^ -lm -o $@
+
+# What -gpu=managed adds to a link.
+$(BENCH)/bin/solver_managed: SOLVER_FLAGS := -DMANAGED nvidia/managed.c -Wl,@nvidia/managed.options -L$(LIB_DIR) -lacc_rs
+$(BENCH)/bin/solver_managed: nvidia/managed.c | library
+
+$(BENCH_SOLVERS): bench/programs/solver.F90 $(BENCH)/objects/harness.o
+	@mkdir -p $(@D)
+	$(FC) $(BENCH_OPENACC) -no-pie $< $(BENCH)/objects/harness.o $(SOLVER_FLAGS) -o $@
 
 ci: bench-runner-test bench-programs
 

@@ -76,6 +76,7 @@ fn is_host_pointer(device: &Device, word: HostAddr) -> bool {
     };
     // Static data may lie at addresses so low that a count could pass for one of them.
     pages::are_mapped(word, 1)
+        && !super::managed::holds(word)
         && !device.pool.owns(DeviceAddr(word.0))
         && (containing_module(word).is_none() || starts_a_mapping())
 }

@@ -97,7 +97,12 @@ pub(super) fn check_bounds(device: &Device, start: DeviceAddr, bytes: usize) -> 
             .mapped_to(start, 1)
             .is_some_and(|(host, copy)| holds(copy.0..copy.0 + host.len()))
     };
-    if is_allocated || is_mapped() || foreign_allocation(device, start)?.is_some_and(holds) {
+    let is_managed = || super::managed::holds(HostAddr(start.0));
+    if is_allocated
+        || is_mapped()
+        || is_managed()
+        || foreign_allocation(device, start)?.is_some_and(holds)
+    {
         return Ok(());
     }
     Err(Error::OutOfBounds { start, bytes })

@@ -21,6 +21,7 @@ mod geometry;
 pub mod host_memory;
 mod image_facts;
 mod images;
+pub mod managed;
 pub mod memcpy;
 pub mod memory;
 pub mod platform;

@@ -58,6 +58,17 @@ CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags)
     return leave(allocate(FAKE_MANAGED, address, bytes));
 }
 
+/* There is one memory, so nothing moves. */
+CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice to,
+                            __attribute__((unused)) CUstream stream)
+{
+    ENTER(NEEDS_CONTEXT);
+    REQUIRE(to >= -1 && bytes > 0);
+    REQUIRE(allocation_describe((char *)address).memory == FAKE_MANAGED);
+    REQUIRE(allocation_describe((char *)address + bytes - 1).memory == FAKE_MANAGED);
+    return leave(CUDA_SUCCESS);
+}
+
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
     ENTER(NEEDS_CONTEXT);

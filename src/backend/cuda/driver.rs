@@ -87,6 +87,8 @@ functions! {
     cuCtxEnablePeerAccess(CUcontext, c_uint);
 
     cuMemAlloc_v2(*mut CUdeviceptr, usize);
+    cuMemAllocManaged(*mut CUdeviceptr, usize, c_uint);
+    cuMemPrefetchAsync(CUdeviceptr, usize, CUdevice, CUstream);
     cuMemFree_v2(CUdeviceptr);
     cuMemGetInfo_v2(*mut usize, *mut usize);
     cuMemHostAlloc(*mut *mut c_void, usize, c_uint);

@@ -8,6 +8,7 @@ mod event;
 mod fetcher;
 mod kernel;
 mod link;
+pub mod managed;
 mod module;
 mod parts;
 mod pinned;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::outgoing::{Fill, Outgoing, Packet};
 use super::release::{Release, Releases};
 use super::survey::{Footprint, Group, Reserve, groups};
-use super::{Lifetime, checking, leftovers, pointers};
+use super::{Lifetime, checking, leftovers, managed, pointers};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::observe::{self, Action};
@@ -81,6 +81,8 @@ pub fn enter(
     finish_arguments: impl FnOnce(&mut [DeviceAddr]),
 ) -> Result {
     let device = work.device;
+    let unmanaged = managed::enter(work, clauses, lifetime);
+    let clauses = unmanaged.as_deref().unwrap_or(clauses);
     // Memory that is only created may next be used on any queue, so it cannot come from this one's past.
     let is_only_created = |clause: &Clause| matches!(clause, Clause::Data(data) if !data.copy_in);
     // Nor can a graph's, which may be replayed on any stream.

@@ -1,6 +1,7 @@
 //! Questions about the present table, which threads ask side by side.
 
 use super::leftovers;
+use super::managed::is_in_place;
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::observe::Call;
@@ -25,7 +26,7 @@ fn ask<T>(device: &Device, host: HostRange, question: impl FnOnce(&Table) -> T) 
 /// `acc_is_present`.
 pub fn is_present(host: HostRange) -> Result<bool> {
     let device = selection::ready()?;
-    if device.shares_memory() {
+    if device.shares_memory() || is_in_place(device, host) {
         return Ok(!host.start().is_null());
     }
     leftovers::make_way_for_variable(device, host);
@@ -43,7 +44,7 @@ pub fn device_address(address: HostAddr) -> Result<DeviceAddr> {
 /// `acc_hostptr`: null if no host data has its copy there.
 pub fn host_address(address: DeviceAddr) -> Result<HostAddr> {
     let device = selection::ready()?;
-    if device.shares_memory() {
+    if device.shares_memory() || is_in_place(device, HostRange::empty(HostAddr(address.0))) {
         return Ok(HostAddr(address.0));
     }
     Ok(device
@@ -63,14 +64,16 @@ pub fn use_device(address: HostAddr, if_present: bool) -> Result<DeviceAddr> {
             .map(|mapping| mapping.translate(address))
     }) {
         Some(copy) => Ok(copy),
-        None if if_present || device.shares_memory() => Ok(DeviceAddr(address.0)),
+        None if if_present || device.shares_memory() || is_in_place(device, host) => {
+            Ok(DeviceAddr(address.0))
+        }
         None => Err(Error::NotPresent(host)),
     }
 }
 
 /// Where the copy of `host` is.
 pub fn copy_of(device: &Device, host: HostRange) -> Result<DeviceAddr> {
-    if device.shares_memory() {
+    if device.shares_memory() || is_in_place(device, host) {
         return Ok(DeviceAddr(host.start().0));
     }
     ask(device, host, |table| {

@@ -7,6 +7,7 @@ mod exit;
 mod leftovers;
 mod lending;
 mod lookup;
+mod managed;
 mod outgoing;
 mod pieces;
 mod pointers;

@@ -7,6 +7,7 @@ use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::descriptor::Descriptor;
 use crate::error::Result;
 use crate::runtime::clause::{Clause, Data, Pointer};
+use crate::runtime::managed;
 use crate::runtime::table::{Attachment, Backing, Mapping, Role, Table};
 use crate::runtime::work::Work;
 
@@ -158,6 +159,7 @@ pub fn attach(table: &mut Table, clauses: &[Clause], index: usize) -> Option<Att
     let before = attachment_of(table, slot);
     let value = match target {
         Some(target) => target.translate(pointee),
+        None if managed::holds(pointee + bias) => DeviceAddr(pointee.0),
         // The pointer was nullified or its array unmapped since, and its copy must not say otherwise.
         None if before.is_some() && (descriptor.is_some() || pointee.is_null()) => {
             DeviceAddr(pointee.0)

@@ -3,7 +3,7 @@
 use std::iter;
 
 use super::pieces::Pieces;
-use super::{Directive, declared, leftovers, pointers};
+use super::{Directive, declared, leftovers, managed, pointers};
 use crate::address::{HostRange, POINTER_SIZE};
 use crate::descriptor::Descriptor;
 use crate::error::{Error, Result};
@@ -57,6 +57,9 @@ pub fn update(directive: Directive<'_>, origin: Origin) -> Result {
 }
 
 fn update_item(work: &mut Work, data: Data, next: Option<&Clause>, origin: Origin) -> Result {
+    if managed::update(work, &data) {
+        return Ok(());
+    }
     leftovers::make_way_for_variable(work.device, data.host);
     let section = match next {
         Some(Clause::Data(next)) if next.is_descriptor => {

@@ -1,6 +1,6 @@
 //! The libraries that NVIDIA's compilers link unasked, and those that their flags name.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -42,6 +42,15 @@ impl Libraries {
         }
         if !translation.offloads() {
             libraries.for_linker("--undefined=acc_rs_start_on_host");
+        }
+        if translation.is_managed() {
+            let options = tree.part("lib/acc_rs/managed.options")?;
+            // With `-Xlinker`, GCC would read the file as options of its own.
+            libraries.arguments.push(
+                [OsStr::new("-Wl,@"), options.as_os_str()]
+                    .into_iter()
+                    .collect(),
+            );
         }
         libraries.for_linker(tree.part("lib/acc_rs/libacc_rs_nvidia.a")?);
         if translation.is_nvidias || line.driver == Language::Fortran {

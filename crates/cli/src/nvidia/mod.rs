@@ -151,7 +151,7 @@ impl Translation {
             self.defaults.push("-foffload=disable".into());
         }
         if self.is_managed() {
-            bail!("-gpu=managed is not supported: the program needs data clauses");
+            self.arguments.push("-Mmanaged".into());
         }
         Ok(())
     }
