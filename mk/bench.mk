@@ -37,8 +37,8 @@ $(BENCH_PROGRAMS): $(BENCH)/bin/%: $(BENCH)/objects/%.o $(BENCH)/objects/harness
 	$(if $(filter stencil,$*),$(FC),$(CC)) $(BENCH_OPENACC) -no-pie $^ -lm -o $@
 
 # What -gpu=managed adds to a link.
-$(BENCH)/bin/solver_managed: SOLVER_FLAGS := -DMANAGED nvidia/managed.c -Wl,@nvidia/managed.options -L$(LIB_DIR) -lacc_rs
-$(BENCH)/bin/solver_managed: nvidia/managed.c | library
+$(BENCH)/bin/solver_managed: SOLVER_FLAGS := -DMANAGED nvidia/managed/malloc.c -Wl,@nvidia/managed/managed.options -L$(LIB_DIR) -lacc_rs
+$(BENCH)/bin/solver_managed: nvidia/managed/malloc.c | library
 
 $(BENCH_SOLVERS): bench/programs/solver.F90 $(BENCH)/objects/harness.o
 	@mkdir -p $(@D)

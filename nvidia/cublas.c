@@ -5,8 +5,10 @@
 
 #include <dlfcn.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_DEVICES = 64, NOT_INITIALIZED = 1 };
 
@@ -75,6 +77,30 @@ int acc_rs_suit_pointer_mode(void *handle, const void *scalar)
 }
 
 void acc_rs_restore_pointer_mode(void *handle, int mode) { cublasSetPointerMode_v2(handle, mode); }
+
+enum { WIDE = 16 };
+
+/* Where in `room` an aligned copy of the scalar goes, or null if it needs none. */
+static void *place_for(const void *scalar, char room[2 * WIDE])
+{
+    if ((uintptr_t)scalar % WIDE == 0 || memory_at(scalar) == DEVICE)
+        return NULL;
+    return room + -(uintptr_t)room % WIDE;
+}
+
+void *acc_rs_aligned(void *scalar, char room[2 * WIDE])
+{
+    void *place = place_for(scalar, room);
+    return place ? memcpy(place, scalar, WIDE) : scalar;
+}
+
+/* A constant may be in read-only memory, so only a change is written. */
+void acc_rs_put_back(void *scalar, char room[2 * WIDE])
+{
+    const void *place = place_for(scalar, room);
+    if (place && memcmp(scalar, place, WIDE) != 0)
+        memcpy(scalar, place, WIDE);
+}
 
 bool acc_rs_is_for_cublas(const void *data) { return memory_at(data) >= DEVICE; }
 

@@ -2,33 +2,44 @@
 #include "cuda.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
-/* The start of gfortran's descriptor. For a c_ptr, `base` is the pointer's value. */
-struct descriptor {
-    void *base;
-    size_t offset, element_bytes;
-    int version;
-    signed char rank, type;
-};
+/* The addresses tell a copy's direction, so the one that the program gives is not needed. */
+enum { ANY_DIRECTION = 4 };
+#define UNUSED __attribute__((unused))
 
-size_t acc_rs_unit_of_(const struct descriptor *data)
+int acc_rs_cuda_copy_async(void *to, const void *from, size_t count, uintptr_t direction, void *stream,
+                           size_t unit)
 {
-    enum { C_PTR = 10 };
-    return data->rank == 0 && data->type == C_PTR ? 1 : data->element_bytes;
+    /* The stream may stand in the direction's place. */
+    if (direction > ANY_DIRECTION)
+        stream = (void *)direction;
+    return cudaMemcpyAsync(to, from, count * unit, ANY_DIRECTION, stream);
 }
 
-int acc_rs_cuda_copy(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
-                     size_t height, int direction, void *stream)
+int acc_rs_cuda_copy(void *to, const void *from, size_t count, UNUSED uintptr_t direction, size_t unit)
 {
-    /* A row of a copy in two dimensions may not be longer than 2 GiB. */
-    if (height == 1)
-        return cudaMemcpyAsync(to, from, width, direction, stream);
-    return cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, direction, stream);
+    int status = cudaMemcpyAsync(to, from, count * unit, ANY_DIRECTION, NULL);
+    return status ? status : cudaStreamSynchronize(NULL);
 }
 
-/* Sets `count` elements of `unit` bytes to `value`, where CUDA's runtime can only set bytes. */
-int acc_rs_cuda_fill(char *to, const char *value, size_t unit, size_t count, void *stream)
+int acc_rs_cuda_copy_2d_async(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                              size_t height, UNUSED uintptr_t direction, void *stream, size_t unit)
+{
+    return cudaMemcpy2DAsync(to, to_pitch * unit, from, from_pitch * unit, width * unit, height,
+                             ANY_DIRECTION, stream);
+}
+
+int acc_rs_cuda_copy_2d(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                        size_t height, uintptr_t direction, size_t unit)
+{
+    int status = acc_rs_cuda_copy_2d_async(to, to_pitch, from, from_pitch, width, height, direction, NULL, unit);
+    return status ? status : cudaStreamSynchronize(NULL);
+}
+
+/* Sets elements to `value`, where CUDA's runtime can only set bytes. */
+int acc_rs_cuda_fill_async(char *to, const char *value, size_t count, void *stream, size_t unit)
 {
     if (memcmp(value, value + 1, unit - 1) == 0)
         return cudaMemsetAsync(to, *value, unit * count, stream);
@@ -36,6 +47,11 @@ int acc_rs_cuda_fill(char *to, const char *value, size_t unit, size_t count, voi
     for (size_t byte = 0; byte < unit && status == 0; byte++)
         status = cudaMemset2DAsync(to + byte, unit, value[byte], 1, count, stream);
     return status;
+}
+
+int acc_rs_cuda_fill(char *to, const char *value, size_t count, size_t unit)
+{
+    return acc_rs_cuda_fill_async(to, value, count, NULL, unit);
 }
 
 /* Gives the name as Fortran has it, with blanks after it. */
@@ -77,14 +93,16 @@ static struct location location_of(int device)
     return device < 0 ? (struct location){ON_HOST, 0} : (struct location){ON_DEVICE, device};
 }
 
-int acc_rs_cuda_prefetch(const void *data, size_t bytes, int device, void *stream)
+int acc_rs_cuda_prefetch(const void *data, size_t count, int device, void *stream, size_t unit)
 {
+    size_t bytes = count * unit;
     return takes_locations() ? prefetch_to_location(data, bytes, location_of(device), 0, stream)
                              : prefetch_to_device(data, bytes, device, stream);
 }
 
-int acc_rs_cuda_advise(const void *data, size_t bytes, int advice, int device)
+int acc_rs_cuda_advise(const void *data, size_t count, int advice, int device, size_t unit)
 {
+    size_t bytes = count * unit;
     return takes_locations() ? advise_location(data, bytes, advice, location_of(device))
                              : advise_device(data, bytes, advice, device);
 }

@@ -1,10 +1,10 @@
 # Programs that are linked as -gpu=managed links them.
 
-set(nvidia ${PROJECT_SOURCE_DIR}/nvidia)
-add_library(managed_heap STATIC ${nvidia}/managed.c ${nvidia}/managed_new.c)
+set(sources ${PROJECT_SOURCE_DIR}/nvidia/managed)
+add_library(managed_heap STATIC ${sources}/malloc.c ${sources}/new.c)
 target_compile_options(managed_heap PRIVATE -fPIC)
 target_link_libraries(managed_heap PRIVATE acc_rs)
-target_link_options(managed_heap INTERFACE -Wl,@${nvidia}/managed.options)
+target_link_options(managed_heap INTERFACE -Wl,@${sources}/managed.options)
 
 acc_add_program(managed_c SOURCES heap.c HARNESS OPENMP EXTENDED LIBRARIES managed_heap fake_headers)
 acc_add_cases(managed_c DEVICES 2)

@@ -15,7 +15,7 @@ file(MAKE_DIRECTORY ${modules})
 
 add_custom_command(OUTPUT ${archive} ${libraries} DEPENDS ${inputs} make-stand-ins
   COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} FC=${CMAKE_Fortran_COMPILER}
-    ${sources}/build ${ACC_RS_DIR}/acc-rs ${archive} ${modules} -Werror
+    ${sources}/build ${ACC_RS_DIR}/acc-rs ${CMAKE_CURRENT_BINARY_DIR} ${modules} -Werror
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-stand-ins ${archive} ${libraries})
 add_custom_target(nvidia_archive DEPENDS ${archive})
 
@@ -27,6 +27,7 @@ target_link_libraries(nvidia_modules INTERFACE ${archive} -Wl,--push-state,--as-
 
 add_module_library(managed_arrays managed_arrays.f90)
 target_link_libraries(managed_arrays PUBLIC nvidia_modules PRIVATE fortran_harness)
+set_source_files_properties(managed_arrays.f90 PROPERTIES OBJECT_DEPENDS ${archive})
 
 set(programs)
 macro(add_module_test name source)
@@ -43,6 +44,7 @@ foreach(module IN ITEMS cudafor cublas cusparse cufft curand)
   acc_add_cases(module_${module} ON gpu)
 endforeach()
 
+add_dependencies(module_cudafor fake_cudart)
 add_dependencies(module_nvtx nvtx_injection)
 acc_add_test(module_nvtx ON host ENV NVTX_INJECTION64_PATH=lib/libnvtx_injection.so
   STDOUT "^range 0: outer$" "^range 1: coloured$" "^range 2: pushed$" "^range 3: from C$" "^range 4: event$"

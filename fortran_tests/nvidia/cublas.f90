@@ -18,15 +18,15 @@ program cublas_module
   call ok(cublasCreate(h), 'cublasCreate')
   select case (case_name())
   case ('routines_share_a_queue_with_regions')
-    call share_a_queue()
+    call share_a_queue(a, b, c)
   case ('scalars_may_be_on_the_device')
-    call use_device_scalars()
+    call use_device_scalars(x, y)
   case ('settings_are_kept')
     call change_settings()
   case ('data_is_copied_with_strides')
     call copy_with_strides()
   case ('a_failure_is_kept_and_named')
-    call cublasDgemv('?', n, n, 1d0, a, n, x, 1, 0d0, y, 1)
+    call cublasDgemv('n', n, n, 1d0, a, n - 1, x, 1, 0d0, y, 1)
     i = cublasGetError()
     call check(cublasGetStatusName(i) == 'CUBLAS_STATUS_INVALID_VALUE', 'it is named')
     call check(index(cublasGetStatusString(i), 'value') > 0, 'it is described')
@@ -39,7 +39,8 @@ program cublas_module
 
 contains
 
-  subroutine share_a_queue()
+  subroutine share_a_queue(a, b, c)
+    real(c_double) :: a(n, n), b(n, n), c(n, n)
     integer(cuda_stream_kind) :: stream, found
     !$acc data copyin(a, b) copyout(c)
     !$acc parallel loop async(1)
@@ -63,8 +64,8 @@ contains
     call ok(cublasShutdown(), 'cublasShutdown')
   end subroutine
 
-  subroutine use_device_scalars()
-    real(c_double) :: alpha(1)
+  subroutine use_device_scalars(x, y)
+    real(c_double) :: x(n), y(n), alpha(1)
     alpha = 3
     !$acc data copyin(alpha, x) copy(y)
     alpha = 0
@@ -93,8 +94,8 @@ contains
   end subroutine
 
   subroutine copy_with_strides()
-    type(c_devptr) :: device
-    call ok(cudaMalloc(device, 8 * n * n), 'cudaMalloc')
+    real(c_double), pointer :: device(:)
+    call c_f_pointer(acc_malloc(8_c_size_t * n), device, [n])
     call ok(cublasSetVector(n / 2, 8, x, 2, device, 1), 'cublasSetVector')
     call ok(cublasGetVector(n / 2, 8, device, 1, y, 1), 'cublasGetVector')
     call check(all(nint(y(:n / 2)) == nint(x(::2))), 'every second element came back')

@@ -8,7 +8,8 @@ program cudafor_module
   integer, parameter :: n = 1000
   integer(cuda_stream_kind) :: stream
   integer(c_int) :: found
-  integer :: i, counts(n)
+  integer :: i
+  integer, target :: counts(n)
 
   counts = [(i, i = 1, n)]
   select case (case_name())
@@ -26,6 +27,12 @@ program cudafor_module
     call copy_and_fill()
   case ('host_memory_is_pinned_and_managed')
     call pin_and_manage()
+  case ('pointers_pass_through_procedures') ! ON fake gpu
+    call ok(cudaStreamCreate(stream), 'cudaStreamCreate')
+    call shift(c_loc(counts(2)), c_loc(counts(n)), transfer(stream, c_null_ptr))
+    call check(all(counts(:3) == [1, n, 3]), 'one element was copied')
+  case ('a_pointer_after_an_array_is_refused') ! ON fake FAILS "a c_ptr after an array"
+    found = cudaMemcpy(counts, c_loc(counts(n)), 1)
   case default
     call unknown_case()
   end select
@@ -159,12 +166,12 @@ contains
   subroutine copy_and_fill()
     type(c_devptr) :: bytes
     real(c_double) :: grid(4, 3), corner(2, 2)
-    integer :: copies(n)
+    integer, target :: copies(n)
     call ok(cudaMalloc(bytes, 4 * n), 'cudaMalloc')
-    call ok(cudaMemcpy(bytes, counts, n, cudaMemcpyHostToDevice), 'cudaMemcpy')
+    call ok(cudaMemcpy(bytes, c_loc(counts), 4 * n, cudaMemcpyHostToDevice), 'cudaMemcpy')
     call ok(cudaMemset(bytes, 0, 8), 'cudaMemset')
-    call ok(cudaMemcpy(copies, bytes, n), 'cudaMemcpy')
-    call check(all(copies == [0, 0, counts(3:)]), 'a c_devptr alone counts bytes')
+    call ok(cudaMemcpy(c_loc(copies), bytes, 4 * n), 'cudaMemcpy')
+    call check(all(copies == [0, 0, counts(3:)]), 'pointers count bytes')
     call ok(cudaFree(bytes), 'cudaFree')
 
     corner = reshape([1, 2, 3, 4], [2, 2])
@@ -173,11 +180,16 @@ contains
     call ok(cudaMemsetAsync(grid, 7d0, size(grid), 0), 'cudaMemsetAsync')
     call ok(cudaMemcpy2DAsync(grid(3, 2), 4, corner, 2, 2, 2), 'cudaMemcpy2DAsync')
     call ok(cudaMemcpy2D(corner, 2, grid(2, 2), 4, 2, 2), 'cudaMemcpy2D')
-    call check(cudaMemset(grid, 7, 1) == cudaErrorInvalidValue, 'a value of another size is refused')
     !$acc end host_data
     !$acc end data
     call check(all(nint([grid]) == [7, 7, 7, 7, 7, 7, 1, 2, 7, 7, 3, 4]), 'the grid was filled and patched')
     call check(all(nint([corner]) == [7, 1, 7, 3]), 'a block came back')
+  end subroutine
+
+  subroutine shift(to, from, on)
+    type(c_ptr), intent(in) :: to, from, on
+    call ok(cudaMemcpyAsync(to, from, 4, on), 'cudaMemcpyAsync')
+    call ok(cudaStreamSynchronize(on), 'cudaStreamSynchronize')
   end subroutine
 
   subroutine pin_and_manage()
@@ -190,7 +202,7 @@ contains
     call ok(cudaHostGetDevicePointer(device, mapped, 0), 'cudaHostGetDevicePointer')
     allocate (own, source=counts)
     call ok(cudaHostRegister(c_loc(own), 4 * n, cudaHostRegisterDefault), 'cudaHostRegister')
-    call ok(cudaMemcpy(pinned, own, n), 'cudaMemcpy')
+    call ok(cudaMemcpy(pinned, c_loc(own), 4 * n), 'cudaMemcpy')
     call ok(cudaMemcpyAsync(device, pinned, 4 * n), 'cudaMemcpyAsync')
     call ok(cudaThreadSynchronize(), 'cudaThreadSynchronize')
     call c_f_pointer(mapped, words, [n])

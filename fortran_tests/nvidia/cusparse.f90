@@ -26,7 +26,7 @@ program cusparse_module
   b => reals([other])
   c => reals([0 * other])
   call ok(cusparseCreate(h), 'cusparseCreate')
-  call ok(cusparseCreateCsr(a, n, n, nnz, integers(starts), integers(columns), values, i32, i32, from_one, f64), 'cusparseCreateCsr')
+  call ok(cusparseCreateCsr(a, n, n, nnz, integers(starts), integers(columns), c_loc(values), i32, i32, from_one, f64), 'cusparseCreateCsr')
   call ok(cusparseCreateDnVec(vx, n, x, f64), 'cusparseCreateDnVec')
   call ok(cusparseCreateDnVec(vy, n, y, f64), 'cusparseCreateDnVec')
   call ok(cusparseCreateDnMat(mb, n, n, n, b, f64, CUSPARSE_ORDER_COL), 'cusparseCreateDnMat')
@@ -64,8 +64,10 @@ contains
 
   type(c_devptr) function integers(initial)
     integer, intent(in) :: initial(:)
+    integer, pointer :: words(:)
     integers = managed(4 * size(initial))
-    call ok(cudaMemcpy(integers, initial, size(initial)), 'cudaMemcpy')
+    call c_f_pointer(integers, words, shape(initial))
+    words = initial
   end function
 
   type(c_devptr) function buffer()
@@ -118,9 +120,9 @@ contains
     type(cusparseSpVecDescr) :: sparse
     real(c_double) :: total, mapped(nnz)
     call multiply(a, CUSPARSE_FORMAT_CSR, dense)
-    call ok(cusparseCreateCsc(csc, n, n, nnz, integers(starts), integers(columns), values, i32, i32, from_one, f64), 'cusparseCreateCsc')
+    call ok(cusparseCreateCsc(csc, n, n, nnz, integers(starts), integers(columns), c_loc(values), i32, i32, from_one, f64), 'cusparseCreateCsc')
     call multiply(csc, CUSPARSE_FORMAT_CSC, transpose(dense))
-    call ok(cusparseCreateCoo(coo, n, n, nnz, integers(rows), integers(columns), values, i32, from_one, f64), 'cusparseCreateCoo')
+    call ok(cusparseCreateCoo(coo, n, n, nnz, integers(rows), integers(columns), c_loc(values), i32, from_one, f64), 'cusparseCreateCoo')
     x => reals(other(:, 3))
     call ok(cusparseDnVecSetValues(vx, x), 'cusparseDnVecSetValues')
     mapped = -entries
@@ -131,7 +133,7 @@ contains
     call multiply(coo, CUSPARSE_FORMAT_COO, -dense)
     !$acc end data
 
-    call ok(cusparseCreateSpVec(sparse, n, 2, integers([1, 3]), values, i32, from_one, f64), 'cusparseCreateSpVec')
+    call ok(cusparseCreateSpVec(sparse, n, 2, integers([1, 3]), c_loc(values), i32, from_one, f64), 'cusparseCreateSpVec')
     call ok(cusparseSpVV_bufferSize(h, plain, sparse, vx, total, f64, bytes), 'cusparseSpVV_bufferSize')
     call finish(cusparseSpVV(h, plain, sparse, vx, total, f64, buffer()), 'cusparseSpVV')
     call expect('cusparseSpVV', [total], [sum(entries(:2) * x(::2))])

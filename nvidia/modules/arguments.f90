@@ -6,11 +6,22 @@ module acc_rs_arguments
   private :: int8, int16, int32, int64, as_choice
 
   interface
-    ! The bytes in one of the things that a count of `x` counts: an element, or a byte for a c_ptr.
-    integer(c_size_t) function acc_rs_unit_of(x)
+    ! The address of data. A c_ptr is refused unless it is null.
+    type(c_ptr) function acc_rs_address_of(x)
       import
-      type(*), dimension(..) :: x
+      type(*), dimension(..), target :: x
     end function
+
+    ! The address of `x`, or of a copy in `room` if it is on the host and not aligned for CUDA.
+    type(c_ptr) function aligned(x, room) bind(C, name='acc_rs_aligned')
+      import
+      complex(c_double), target :: x, room(2)
+    end function
+
+    subroutine put_back(x, room) bind(C, name='acc_rs_put_back')
+      import
+      complex(c_double), target :: x, room(2)
+    end subroutine
 
     integer(c_int) function suit_pointer_mode(handle, scalar) bind(C, name='acc_rs_suit_pointer_mode')
       import
@@ -92,13 +103,13 @@ contains
   end function
 
   ! One of cuBLAS's constants, or the letter for it, which is in each case in the order of `letters`.
-  ! Another letter gives -1, which cuBLAS refuses.
   integer(c_int) function as_choice(x, letters)
     class(*), intent(in) :: x
     character(*), intent(in) :: letters
     select type (x)
     type is (character(*))
       as_choice = mod(index(letters, as_letter(x)) - 1, len(letters) / 2)
+      if (as_choice < 0) error stop 'acc-rs: a BLAS routine was given a letter that is not one of ' // letters
     class default
       as_choice = as_int(x)
     end select

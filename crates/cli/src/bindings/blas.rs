@@ -63,33 +63,30 @@ fn routines(row: &str) -> Result<Vec<Routine>> {
             name: name.to_owned(),
             arguments: Vec::new(),
             further: Vec::new(),
-            result: result.map(|kind| fortran_type(&concrete(kind))),
+            result: result.map(concrete),
         };
         for word in words.split_whitespace() {
             let (word, stand_in) = word.split_once('=').unwrap_or((word, ""));
             let (kind, name) = word.split_once(':').unwrap_or((usual_kind(word), word));
-            let argument = Argument::parse(&format!("{} {name}", concrete(kind)))?;
+            let argument = Argument::new(&concrete(kind), name);
             match stand_in {
                 "" => routine.arguments.push(argument),
                 _ => routine.further.push((argument, stand_in.to_owned())),
             }
         }
-        Ok(routine)
+        routine
     };
-    columns.map(routine).collect()
+    Ok(columns.map(routine).collect())
 }
 
 impl Routine {
     /// The function of cuBLAS's, with `suffix` after its name.
     fn function(&self, suffix: &str) -> Function {
-        let handle = Argument {
-            kind: Kind::Value(fortran_type("cublasHandle")),
-            name: "h".into(),
-        };
-        let result = (self.result.clone()).map(|its| Argument {
-            kind: Kind::Reference(its),
-            name: "res".into(),
-        });
+        let handle = Argument::new("cublasHandle", "h");
+        let result = self
+            .result
+            .as_ref()
+            .map(|its| Argument::new(&format!("{its}*"), "res"));
         let further = self.further.iter().map(|(argument, _)| argument.clone());
         let arguments = [handle]
             .into_iter()
@@ -104,22 +101,24 @@ impl Routine {
         }
     }
 
-    /// Statements that set `status` to `call`, with `h` in the pointer mode that the scalars need.
+    /// The statements `call`, with `h` in the pointer mode that the scalars need.
     fn in_pointer_mode(&self, call: &str) -> String {
-        let is_scalar = |it: &Argument| matches!(it.kind, Kind::Reference(_)) || it.name == "param";
+        let is_scalar = |it: &Argument| {
+            matches!(it.kind, Kind::Reference(_) | Kind::WideScalar) || it.name == "param"
+        };
         match self.function("").arguments.into_iter().find(is_scalar) {
             Some(Argument { name, .. }) => format!(
                 "block\ninteger(c_int) :: mode\nmode = suit_pointer_mode(h%handle, {name})\n\
-                 status = {call}\ncall restore_pointer_mode(h%handle, mode)\nend block\n"
+                 {call}call restore_pointer_mode(h%handle, mode)\nend block\n"
             ),
-            None => format!("status = {call}\n"),
+            None => call.to_owned(),
         }
     }
 
     fn with_handle(&self) -> String {
         let function = self.function("");
         let call = format!(
-            "{}_v2({})",
+            "status = {}_v2({})\n",
             function.name,
             argument::names(&function.arguments)
         );
@@ -128,17 +127,13 @@ impl Routine {
 
     fn extension(&self) -> String {
         let function = self.function("");
-        let call = format!(
-            "c_function({})",
-            argument::list(&function.arguments, Argument::converted)
-        );
-        function.around(&(function.interface("c_function") + &self.in_pointer_mode(&call)))
+        function.around(&self.in_pointer_mode(&function.call()))
     }
 
     /// A procedure with BLAS's arguments, whose `body` sets the result `res` if it has one.
     fn procedure(&self, name: &str, declarations: &str, body: &str) -> String {
         let names = argument::names(&self.arguments);
-        match &self.result {
+        match self.result.as_deref().map(fortran_type) {
             Some(its) => format!(
                 "function {name}({names}) result(res)\n{declarations}{its} :: res\n{body}end function\n"
             ),
@@ -175,7 +170,7 @@ impl Routine {
             .chain(self.result.as_ref().map(|_| ", res".into()))
             .collect();
         let call = format!(
-            "cublas{}_v2(h, {}{rest})",
+            "status = cublas{}_v2(h, {}{rest})\n",
             self.name,
             argument::names(&self.arguments)
         );
@@ -196,12 +191,10 @@ impl Routine {
         };
         let declarations: String = self.arguments.iter().map(declare).collect();
         let interface = self.procedure("on_host", &format!("import\n{declarations}"), "");
-        let for_host = |it: &Argument| {
-            if is_letter(it) {
-                format!("as_letter({})", it.name)
-            } else {
-                it.converted()
-            }
+        let for_host = |it: &Argument| match it.kind {
+            Kind::Int(_) if is_letter(it) => format!("as_letter({})", it.name),
+            Kind::Int(_) => it.converted(),
+            _ => it.name.clone(),
         };
         let data = self
             .arguments

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 
 use super::argument::{self, Argument};
 
+#[derive(Clone)]
 pub struct Function {
     pub name: String,
     pub c_name: String,
@@ -42,7 +43,8 @@ impl Function {
     }
 
     fn interface_giving(&self, result: &str, name: &str) -> String {
-        let (c_name, names) = (&self.c_name, argument::names(&self.arguments));
+        let c_name = &self.c_name;
+        let names = argument::list(&self.arguments, |argument| argument.name.clone());
         let declarations: String = self.arguments.iter().map(Argument::c_declaration).collect();
         format!(
             "interface\n\
@@ -53,11 +55,19 @@ impl Function {
 
     /// The function that converts the arguments and calls C.
     pub fn wrapper(&self) -> String {
+        self.around(&self.call())
+    }
+
+    /// A block that sets `status` by calling C.
+    pub fn call(&self) -> String {
         let converted = argument::list(&self.arguments, Argument::converted);
-        self.around(&format!(
-            "{}status = c_function({converted})\n",
-            self.interface("c_function")
-        ))
+        let (locals, after): (String, String) = self
+            .arguments
+            .iter()
+            .filter_map(Argument::before_and_after)
+            .unzip();
+        let interface = self.interface("c_function");
+        format!("block\n{interface}{locals}status = c_function({converted})\n{after}end block\n")
     }
 
     /// The same, for a C function that gives a string in place of a status.

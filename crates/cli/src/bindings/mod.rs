@@ -10,6 +10,7 @@
 mod argument;
 mod blas;
 mod function;
+mod generic;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -44,7 +45,14 @@ impl Module {
                 function if function.is_direct() => {
                     self.declarations += &function.interface(&function.name)
                 }
-                function => self.procedures += &function.wrapper(),
+                function => match generic::specifics(&function) {
+                    Some(specifics) => {
+                        self.declarations += &generic::interface(&function.name, &specifics);
+                        self.procedures
+                            .extend(specifics.iter().map(Function::wrapper));
+                    }
+                    None => self.procedures += &function.wrapper(),
+                },
             },
             Some(("text", signature)) => {
                 self.procedures += &Function::parse(signature)?.text_wrapper()

@@ -51,6 +51,7 @@ impl Libraries {
                     .into_iter()
                     .collect(),
             );
+            libraries.for_linker(tree.part("lib/acc_rs/libacc_rs_managed.a")?);
         }
         libraries.for_linker(tree.part("lib/acc_rs/libacc_rs_nvidia.a")?);
         if translation.is_nvidias || line.driver == Language::Fortran {

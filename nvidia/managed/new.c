@@ -1,5 +1,5 @@
 /* Gives a C++ program managed memory from `new`, under the linker's --wrap. The names are mangled. */
-#include "managed.h"
+#include "heap.h"
 
 extern const char __ehdr_start[] WRAPPER, etext[] WRAPPER;
 

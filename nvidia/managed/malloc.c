@@ -4,7 +4,7 @@
    host's heap. But any of them may free or grow the program's blocks, so the functions that take a
    block are replaced for the whole process. */
 #define _GNU_SOURCE
-#include "managed.h"
+#include "heap.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
