@@ -66,21 +66,23 @@ enum Command {
     Bindings(bindings::Options),
 }
 
-/// The command line, where a link named `acc-rs-cc` stands for `acc-rs cc`.
+/// The command line, where a link named `acc-rs-cc` or `nvc` stands for `acc-rs cc`.
 fn arguments() -> Vec<OsString> {
     let mut arguments: Vec<_> = env::args_os().collect();
-    let subcommand = arguments
+    let name = arguments
         .first()
-        .and_then(|name| {
-            Path::new(name)
-                .file_name()?
-                .to_str()?
-                .strip_prefix("acc-rs-")
-        })
-        .filter(|suffix| Command::has_subcommand(suffix))
-        .map(OsString::from);
-    if let Some(subcommand) = subcommand {
-        arguments.insert(1, subcommand);
+        .and_then(|name| Path::new(name).file_name()?.to_str());
+    let name = name.unwrap_or_default();
+    let implied: Vec<_> = match name.strip_prefix("acc-rs-") {
+        Some(suffix) if Command::has_subcommand(suffix) => vec![suffix.into()],
+        _ => nvidia::stand_in(name)
+            .into_iter()
+            .flatten()
+            .map(OsString::from)
+            .collect(),
+    };
+    if !implied.is_empty() {
+        arguments.splice(1..1, implied);
     }
     arguments
 }

@@ -23,6 +23,17 @@ use lookup::Flag;
 pub use lookup::takes_a_value;
 use table::Effect;
 
+/// The subcommand and the flag that a link with the name of one of their compilers stands for.
+pub fn stand_in(name: &str) -> Option<[&'static str; 2]> {
+    let subcommand = match name {
+        "nvc" | "pgcc" => "cc",
+        "nvc++" | "pgc++" | "pgCC" => "c++",
+        "nvfortran" | "pgfortran" | "pgf77" | "pgf90" | "pgf95" => "fc",
+        _ => return None,
+    };
+    Some([subcommand, "-Mdialect"])
+}
+
 /// Where regions may run.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {

@@ -65,6 +65,7 @@ pub const SECTIONS: &[(&str, &[Row])] = &[
         ("-ta=tesla|-ta=nvidia", &[Runs(Target::Gpu), OPTIMISE, Gcc("-D_ACCEL")]),
         ("-acc=host|-ta=host", &[Runs(Target::Host)]),
         ("-acc=multicore|-target=multicore|-ta=multicore", &[Runs(Target::Cores), OPTIMISE]),
+        ("-Mdialect", &[Note("ours: it only turns on the defaults above, as the names `nvc` and `nvfortran` do")]),
         ("-noacc", &[Gcc("-fno-openacc")]),
         ("-acc=noautopar", &[OPTIMISE, Note("loops that are proved independent still run in parallel")]),
         ("-acc=sync", &[OPTIMISE, Note("set `NV_ACC_SYNCHRONOUS=1` when the program runs")]),

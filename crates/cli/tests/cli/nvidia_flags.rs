@@ -252,3 +252,28 @@ fn managed_memory_serves_programs_and_libraries_and_a_machine_with_no_gpu() {
         .is_clean()
         .prints("100 1");
 }
+
+#[test]
+fn their_compilers_names_give_their_dialect() {
+    let project = Project::new();
+    let names = prefix().join("lib/acc_rs/nvidia-names");
+    project.write(
+        "a.c",
+        "inline int f(void) { return 0; }\nint main(void) { return f(); }",
+    );
+    project.write(
+        "a.cpp",
+        "int main(int, char **restrict words) { return !words; }",
+    );
+    project.write("a.f90", "print '(i)', 1\nend");
+    for link in names.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let name = link.file_name().unwrap().to_str().unwrap();
+        let source = match name {
+            "nvc" | "pgcc" => "a.c",
+            _ if name.contains('f') => "a.f90",
+            _ => "a.cpp",
+        };
+        finish(project.command(&link).arg(source)).is_clean();
+        project.run_emulated(1).is_clean();
+    }
+}
