@@ -138,3 +138,9 @@ fn expand(words: Vec<OsString>, depth: usize) -> Result<Vec<OsString>> {
     }
     Ok(expanded)
 }
+
+/// The text of a source file, to search. It is empty for a pipe, whose text would be taken from GCC.
+pub fn lowercase_text(file: &Path) -> String {
+    let bytes = file.is_file().then(|| fs::read(file).ok()).flatten();
+    String::from_utf8_lossy(&bytes.unwrap_or_default()).to_ascii_lowercase()
+}

@@ -1,12 +1,11 @@
 //! Finds CUDA Fortran's kernels and device variables, to say what GCC's syntax errors would not.
 
-use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use crate::command_line::CommandLine;
+use crate::command_line::{self, CommandLine};
 use crate::language::Language;
 
 /// What marks a statement as CUDA Fortran, once its strings and its comment are gone.
@@ -59,15 +58,9 @@ fn what_is(text: &str, cuda_is_on: bool) -> Option<&'static str> {
 }
 
 fn search(file: &Path, cuda_is_on: bool) -> Vec<Finding> {
-    // Reading a pipe would take its text from GCC.
-    let bytes = file
-        .is_file()
-        .then(|| fs::read(file).ok())
-        .flatten()
-        .unwrap_or_default();
     let mut depth = 0_usize;
     let mut findings = Vec::new();
-    for (number, text) in (1..).zip(String::from_utf8_lossy(&bytes).to_ascii_lowercase().lines()) {
+    for (number, text) in (1..).zip(command_line::lowercase_text(file).lines()) {
         match text.trim_start().strip_prefix('#').map(str::trim_start) {
             Some(directive) if directive.starts_with("if") => depth += 1,
             Some(directive) if directive.starts_with("endif") => depth = depth.saturating_sub(1),

@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use super::Target;
 use super::dialect::{LENIENT, NVIDIAS};
+use super::openmp::OpenMp;
 use super::table::{Effect, SECTIONS};
 use crate::language::Language;
 
@@ -28,6 +29,11 @@ fn describe(effect: Effect) -> String {
             format!("`{options}` for {}", names.join(" and "))
         }
         Effect::Fallback(options) => format!("`{options}` unless you give another level"),
+        Effect::OpenAcc => "`-O2` unless you give another level".into(),
+        Effect::Mp(OpenMp::Threads) => "`-fopenmp`, except in a file that has `omp target`".into(),
+        Effect::Mp(OpenMp::Gpu) => {
+            "as `-mp` with `-acc`; without it, GCC's OpenMP offloading, and no OpenACC".into()
+        }
         Effect::Runs(Target::Gpu) => "regions run on the GPU".into(),
         Effect::Runs(Target::Cores) => "regions run on the host's cores".into(),
         Effect::Runs(Target::Host) => "regions run on the host".into(),

@@ -9,6 +9,7 @@ pub mod link;
 mod lookup;
 #[cfg(test)]
 mod manual;
+mod openmp;
 mod table;
 mod toolkit;
 
@@ -21,6 +22,7 @@ use crate::command_line::{Argument, CommandLine};
 use crate::language::Language;
 use lookup::Flag;
 pub use lookup::takes_a_value;
+use openmp::OpenMp;
 use table::Effect;
 
 /// The subcommand and the flag that a link with the name of one of their compilers stands for.
@@ -50,6 +52,8 @@ pub struct Translation {
     arguments: Vec<OsString>,
     /// Whether any flag was one that only NVIDIA's compilers know.
     pub is_nvidias: bool,
+    openacc: bool,
+    openmp: Option<OpenMp>,
     targets: Vec<Target>,
     managed: Option<bool>,
     stdpar: bool,
@@ -64,7 +68,7 @@ impl Translation {
         for argument in &line.arguments {
             translation.take(argument, line)?;
         }
-        translation.settle_targets()?;
+        translation.settle_targets(line)?;
         match cuda_fortran::find(line, translation.arguments.contains(&"-D_CUDA".into())) {
             Some(finding) if !finding.is_conditional => bail!(finding.message),
             finding => translation.suspicion = finding.map(|finding| finding.message),
@@ -127,6 +131,11 @@ impl Translation {
             }
             Effect::Link(options) if line.links() => self.arguments.extend(words(options)),
             Effect::Fallback(options) => self.defaults.extend(words(options)),
+            Effect::OpenAcc => self.openacc = true,
+            Effect::Mp(asked) => {
+                self.openmp = self.openmp.max(Some(asked));
+                self.arguments.push("-fopenmp".into());
+            }
             Effect::Runs(target) => self.targets.push(target),
             Effect::Managed(managed) => self.managed = Some(managed),
             Effect::Stdpar(stdpar) => self.stdpar = stdpar,
@@ -149,7 +158,7 @@ impl Translation {
     }
 
     /// Adds the options that follow from all the flags together.
-    fn settle_targets(&mut self) -> Result<()> {
+    fn settle_targets(&mut self, line: &CommandLine) -> Result<()> {
         if self.stdpar {
             bail!(
                 "-stdpar is not supported: put `!$acc parallel loop` before each `do concurrent`"
@@ -158,6 +167,14 @@ impl Translation {
         if self.targets.contains(&Target::Cores) {
             bail!("-acc=multicore is not supported: with -acc=host, regions run on one core");
         }
+        if self.openacc {
+            self.defaults.push("-O2".into());
+        }
+        let asks_for_openacc = self.openacc || !self.targets.is_empty() || line.has("-fopenacc");
+        let settled = self
+            .openmp
+            .and_then(|asked| openmp::settle(asked, asks_for_openacc, line));
+        self.arguments.extend(settled.map(OsString::from));
         if !self.offloads() {
             self.defaults.push("-foffload=disable".into());
         }

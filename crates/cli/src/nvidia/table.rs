@@ -3,9 +3,12 @@
 //! A `*` ends a spelling that takes any text there, and ` *` one that takes the next word. In an
 //! effect, `*` stands for what was taken. The first row that matches wins.
 
-use Effect::{CudaLibrary, Fallback, For, Gcc, Link, Managed, Note, Refuse, Runs, Stdpar, Trap};
+use Effect::{
+    CudaLibrary, Fallback, For, Gcc, Link, Managed, Mp, Note, OpenAcc, Refuse, Runs, Stdpar, Trap,
+};
 
 use super::Target;
+use super::openmp::OpenMp;
 use crate::language::Language;
 
 /// What a flag does. A flag with no effect only tunes NVIDIA's compilers, or asks for GCC's default.
@@ -19,6 +22,10 @@ pub enum Effect {
     Link(&'static str),
     /// An option of GCC's that any of the user's own overrides.
     Fallback(&'static str),
+    /// OpenACC is asked for. Regions are optimised unless a level is given, as they always are there.
+    OpenAcc,
+    /// OpenMP is asked for.
+    Mp(OpenMp),
     /// Regions may run there.
     Runs(Target),
     /// Whether the heap is managed memory.
@@ -51,8 +58,6 @@ const C: &[Language] = &[Language::C];
 const CXX: &[Language] = &[Language::Cxx];
 const C_FAMILY: &[Language] = &[Language::C, Language::Cxx];
 
-/// NVIDIA's compilers optimise regions whatever the level of the host's code.
-const OPTIMISE: Effect = Fallback("-O2");
 const NO_COMPARISON: Effect =
     Refuse("results are not compared with the host's; `acc-rs run --check` finds stale data");
 
@@ -60,23 +65,23 @@ const NO_COMPARISON: Effect =
 #[rustfmt::skip]
 pub const SECTIONS: &[(&str, &[Row])] = &[
     ("Where regions run", &[
-        ("-acc", &[OPTIMISE]),
-        ("-acc=gpu|-target=gpu", &[Runs(Target::Gpu), OPTIMISE]),
-        ("-ta=tesla|-ta=nvidia", &[Runs(Target::Gpu), OPTIMISE, Gcc("-D_ACCEL")]),
+        ("-acc", &[OpenAcc]),
+        ("-acc=gpu|-target=gpu", &[Runs(Target::Gpu), OpenAcc]),
+        ("-ta=tesla|-ta=nvidia", &[Runs(Target::Gpu), OpenAcc, Gcc("-D_ACCEL")]),
         ("-acc=host|-ta=host", &[Runs(Target::Host)]),
-        ("-acc=multicore|-target=multicore|-ta=multicore", &[Runs(Target::Cores), OPTIMISE]),
+        ("-acc=multicore|-target=multicore|-ta=multicore", &[Runs(Target::Cores), OpenAcc]),
         ("-Mdialect", &[Note("ours: it only turns on the defaults above, as the names `nvc` and `nvfortran` do")]),
         ("-noacc", &[Gcc("-fno-openacc")]),
-        ("-acc=noautopar", &[OPTIMISE, Note("loops that are proved independent still run in parallel")]),
-        ("-acc=sync", &[OPTIMISE, Note("set `NV_ACC_SYNCHRONOUS=1` when the program runs")]),
+        ("-acc=noautopar", &[OpenAcc, Note("loops that are proved independent still run in parallel")]),
+        ("-acc=sync", &[OpenAcc, Note("set `NV_ACC_SYNCHRONOUS=1` when the program runs")]),
         ("-acc=autopar|-acc=legacy|-acc=strict|-acc=verystrict|-acc=wait|-acc=nowait|-acc=routineseq|\
-          -acc=noroutineseq|-acc=routinepar|-acc=noroutinepar|-acc=required|-acc=norequired", &[OPTIMISE]),
+          -acc=noroutineseq|-acc=routinepar|-acc=noroutinepar|-acc=required|-acc=norequired", &[OpenAcc]),
         ("-ta=radeon*", &[Refuse("only NVIDIA's GPUs are served")]),
-        ("-stdpar|-stdpar=gpu|-stdpar=gpu:acc", &[Stdpar(true), Runs(Target::Gpu), OPTIMISE]),
-        ("-stdpar=multicore", &[Stdpar(true), Runs(Target::Cores), OPTIMISE]),
+        ("-stdpar|-stdpar=gpu|-stdpar=gpu:acc", &[Stdpar(true), Runs(Target::Gpu), OpenAcc]),
+        ("-stdpar=multicore", &[Stdpar(true), Runs(Target::Cores), OpenAcc]),
         ("-nostdpar", &[Stdpar(false)]),
-        ("-mp=gpu", &[Gcc("-fopenmp"), Note("a program cannot have both OpenACC regions and `omp target` regions")]),
-        ("-mp|-mp=*|-Mopenmp", &[Gcc("-fopenmp")]),
+        ("-mp=gpu", &[Mp(OpenMp::Gpu)]),
+        ("-mp|-mp=*|-Mopenmp", &[Mp(OpenMp::Threads)]),
         ("-nomp|-Mnoopenmp", &[Gcc("-fno-openmp")]),
     ]),
     ("The GPU", &[

@@ -277,3 +277,26 @@ fn their_compilers_names_give_their_dialect() {
         project.run_emulated(1).is_clean();
     }
 }
+
+#[test]
+fn omp_target_gives_way_to_openacc_or_has_the_gpu_alone() {
+    let project = Project::new();
+    let source = "
+        integer :: a(3) = 1
+        !$acc parallel loop
+        !$omp target teams distribute parallel do &
+        !$omp   map(a)
+        do i = 1, 3
+          a(i) = i
+        end do
+        print '(i0)', sum(a)
+        !$ print *, 'with OpenMP'
+        end";
+    project.write("main.f90", source);
+    finish(&mut project.acc_rs("fc -acc=gpu -mp=gpu main.f90"))
+        .succeeds()
+        .reports("main.f90:4: `omp target`");
+    assert_eq!(project.run_emulated(1).is_clean().stdout, "6\n");
+    finish(&mut project.acc_rs("fc -mp=gpu main.f90")).is_clean();
+    project.run_emulated(1).is_clean().prints("6\n with OpenMP");
+}
