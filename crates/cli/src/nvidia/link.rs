@@ -43,6 +43,9 @@ impl Libraries {
         if !translation.offloads() {
             libraries.for_linker("--undefined=acc_rs_start_on_host");
         }
+        if translation.is_nvidias && line.driver == Language::Fortran && !line.has("-shared") {
+            libraries.for_linker("--undefined=acc_rs_let_the_stack_grow");
+        }
         if translation.is_managed() {
             let options = tree.part("lib/acc_rs/managed.options")?;
             // With `-Xlinker`, GCC would read the file as options of its own.
@@ -60,7 +63,7 @@ impl Libraries {
         let last_folder = tree.part("lib/acc_rs/last")?;
         libraries
             .arguments
-            .extend(["-L".into(), last_folder.into(), "-lm".into()]);
+            .extend(["-L".into(), last_folder.into(), "-lm".into(), "-ldl".into()]);
         Ok(libraries)
     }
 

@@ -135,7 +135,7 @@ pub const SECTIONS: &[(&str, &[Row])] = &[
         ("-Mdlines", &[For(FORTRAN, "-fd-lines-as-code")]),
         ("-Msave", &[For(FORTRAN, "-fno-automatic")]),
         ("-Mrecursive|-Mreentrant", &[For(FORTRAN, "-frecursive")]),
-        ("-Mstack_arrays", &[For(FORTRAN, "-fstack-arrays")]),
+        ("-Mstack_arrays", &[Note("automatic arrays stay on the heap, since a GPU's stack cannot grow")]),
         ("-Mnostack_arrays", &[For(FORTRAN, "-fno-stack-arrays")]),
         ("-Mallocatable=95", &[For(FORTRAN, "-fno-realloc-lhs")]),
         ("-Msecond_underscore", &[For(FORTRAN, "-fsecond-underscore")]),

@@ -300,3 +300,18 @@ fn omp_target_gives_way_to_openacc_or_has_the_gpu_alone() {
     finish(&mut project.acc_rs("fc -mp=gpu main.f90")).is_clean();
     project.run_emulated(1).is_clean().prints("6\n with OpenMP");
 }
+
+#[test]
+fn large_local_arrays_fit_as_their_static_ones_do() {
+    let project = Project::new();
+    let source = "real :: a(4000, 4000)\ncall random_number(a)\nprint '(l1)', maxval(a) < 1\nend";
+    project.write("main.f90", source);
+    finish(&mut project.acc_rs("fc -acc main.f90")).is_clean();
+    finish(
+        project
+            .command("sh")
+            .args(["-c", "ulimit -S -s 8192 && ./a.out"]),
+    )
+    .is_clean()
+    .prints("T");
+}
