@@ -1,4 +1,4 @@
-/* The C rewrites of docs/from-nvidia.md. Each case opens with what NVIDIA's compilers accept. */
+/* NVIDIA's idioms in the C that plain GCC takes. Each case opens with what NVIDIA's compilers accept. */
 #include <omp.h>
 #include <openacc.h>
 #include <stdlib.h>

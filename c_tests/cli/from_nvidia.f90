@@ -1,4 +1,4 @@
-! The Fortran rewrites of docs/from-nvidia.md. Each case opens with what NVIDIA's compilers accept.
+! NVIDIA's idioms in the Fortran that plain GCC takes. Each case opens with what NVIDIA's compilers accept.
 module fields
   implicit none
   ! was: !$acc mirror(field)

@@ -54,7 +54,6 @@ impl Libraries {
                     .into_iter()
                     .collect(),
             );
-            libraries.for_linker(tree.part("lib/acc_rs/libacc_rs_managed.a")?);
         }
         libraries.for_linker(tree.part("lib/acc_rs/libacc_rs_nvidia.a")?);
         if translation.is_nvidias || line.driver == Language::Fortran {
@@ -99,6 +98,10 @@ impl Libraries {
                 None if name.starts_with("nvtx") => {}
                 None => bail!("-cudalib={wanted}: {}", not_found(&[name])),
             }
+        }
+        if translation.has_cuda() {
+            // What nvcc compiles needs it, even from C.
+            files.extend(find("stdc++"));
         }
         if !line.has("-static") {
             for library @ (name, _) in BEHIND_MODULES {

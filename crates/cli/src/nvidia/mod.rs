@@ -69,7 +69,7 @@ impl Translation {
             translation.take(argument, line)?;
         }
         translation.settle_targets(line)?;
-        match cuda_fortran::find(line, translation.arguments.contains(&"-D_CUDA".into())) {
+        match cuda_fortran::find(line, translation.has_cuda()) {
             Some(finding) if !finding.is_conditional => bail!(finding.message),
             finding => translation.suspicion = finding.map(|finding| finding.message),
         }
@@ -182,6 +182,11 @@ impl Translation {
             self.arguments.push("-Mmanaged".into());
         }
         Ok(())
+    }
+
+    /// Whether `-cuda` was given.
+    fn has_cuda(&self) -> bool {
+        self.words().any(|word| word == "-D_CUDA")
     }
 
     fn offloads(&self) -> bool {
