@@ -56,7 +56,22 @@ program blas
   use d_checks, only: check_d => check_all
   use c_checks, only: check_c => check_all
   use z_checks, only: check_z => check_all
+  use, intrinsic :: iso_c_binding
   implicit none
+#ifdef FORM_plain
+  integer(c_int), parameter :: lazily = 1, skipped = 77
+  interface
+    type(c_ptr) function dlopen(file, mode) bind(C)
+      import
+      character(c_char), intent(in) :: file(*)
+      integer(c_int), value :: mode
+    end function
+  end interface
+  if (.not. c_associated(dlopen('libblas.so.3' // c_null_char, lazily))) then
+    print '(a)', 'skipped: the host has no BLAS'
+    stop skipped
+  end if
+#endif
   call check_s()
   call check_d()
   call check_c()
