@@ -6,7 +6,7 @@ use super::Device;
 use super::allocations::Allocation;
 use super::range_map::Extent;
 use super::selection::{self, started_devices};
-use crate::address::DeviceAddr;
+use crate::address::{DeviceAddr, HostAddr};
 use crate::backend::ALLOCATION_ALIGNMENT;
 use crate::error::{Error, Result, unless_device_gone};
 use crate::ids::QueueId;
