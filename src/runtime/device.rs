@@ -108,7 +108,7 @@ impl Device {
     }
 
     /// Lets the current call use the device, which no other thread shuts down meanwhile.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admit(&self) -> Result {
         self.refuse_after_fork()?;
         // A region on the host may take any time, and holds nothing that a shutdown takes away.
@@ -199,7 +199,7 @@ impl Device {
     }
 
     /// Takes the table's lock by `lock`, at a time when no other thread is moving any of `ranges`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn settled_table<'a, G: std::ops::Deref<Target = Table>>(
         &'a self,
         lock: impl Fn(&'a Self) -> G,

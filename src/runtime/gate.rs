@@ -45,11 +45,19 @@ pub fn admit() {
 }
 
 fn leave() -> Result {
-    let postponed = PASS.with(|pass| {
+    PASS.with(|pass| {
         pass.admission.take();
-        pass.postponed.take()
-    });
-    postponed.into_iter().try_for_each(alone)
+        if pass.postponed.borrow().is_empty() {
+            Ok(())
+        } else {
+            catch_up(pass)
+        }
+    })
+}
+
+#[cold]
+fn catch_up(pass: &Pass) -> Result {
+    pass.postponed.take().into_iter().try_for_each(alone)
 }
 
 /// Runs `shutdown` while no other call uses a device. If this thread is in the middle of one, as

@@ -88,6 +88,14 @@ impl Fingerprint {
         }
     }
 
+    /// Notes that only a part was copied, after which a hash of the whole would say nothing.
+    pub fn forget(&self) {
+        // Threads that update parts of one array must not fight over this word.
+        if self.0.load(Ordering::Relaxed) != 0 {
+            self.0.store(0, Ordering::Relaxed);
+        }
+    }
+
     /// Whether `host` is known to have changed since.
     pub fn differs_from(&self, host: HostRange) -> bool {
         let taken = self.0.load(Ordering::Relaxed);

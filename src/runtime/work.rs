@@ -50,6 +50,7 @@ pub struct Finished {
 
 impl Work {
     /// Starts a call on `queue`.
+    #[inline(always)]
     pub fn begin(device: &'static Device, queue: QueueId) -> Result<Self> {
         let place = match queue {
             QueueId::Sync => Place::Synchronous(None),
@@ -140,6 +141,7 @@ impl Work {
     }
 
     /// Copies the program's data to the device.
+    #[inline]
     pub fn upload(&mut self, to: DeviceAddr, from: HostRange) -> Result {
         let transfer = Transfer::of(from, to);
         self.submit(Action::Upload(transfer), |stream| stream.upload(to, from))
@@ -246,6 +248,7 @@ impl Work {
     }
 
     /// Ends the call, waiting for its work if that is synchronous.
+    #[inline(always)]
     pub fn finish(mut self) -> Result<Finished> {
         if self.queue == QueueId::Sync || settings().synchronous {
             self.wait()?;

@@ -67,7 +67,7 @@ pub fn has_pinned_end(driver: &Driver, host: HostRange) -> Result<bool> {
 }
 
 /// Calls `copy` for each part of `host` in turn, with the part's offset.
-#[inline]
+#[inline(always)]
 pub fn for_each(
     driver: &Driver,
     host: HostRange,
@@ -84,6 +84,7 @@ pub fn for_each(
     Ok(())
 }
 
+#[inline(always)]
 fn first_of(driver: &Driver, host: HostRange, search: Search) -> Result<Part> {
     let (start, mut end) = (host.start().0, host.end().0);
     if let Some(pinned) = allocation_at(driver, start)? {

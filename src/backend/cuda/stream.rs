@@ -96,7 +96,7 @@ impl CudaStream {
     }
 
     /// Only the program starts a capture, but one spreads to every stream that waits for it.
-    #[inline]
+    #[inline(always)]
     fn is_captured(&self) -> Result<bool> {
         if self.owner == Owner::Driver || !self.gpu.shares_streams.load(Ordering::Relaxed) {
             return Ok(false);
@@ -134,7 +134,7 @@ impl CudaStream {
     }
 
     /// Runs `work` with the GPU's context current, and times it if an event is waiting for that.
-    #[inline]
+    #[inline(always)]
     fn in_context<T>(&self, work: impl FnOnce(Route<'_>) -> Result<T>) -> Result<T> {
         let _entered = self.gpu.context.enter()?;
         if self.recording.is_some() {

@@ -31,11 +31,12 @@ impl FromIterator<Range<usize>> for Pieces {
 
 impl Pieces {
     /// `host` without its attached pointers, if it has any. Each side needs its own address in those.
-    #[inline]
+    #[inline(always)]
     pub fn around_pointers(table: &Table, owner: &Mapping, host: HostRange) -> Option<Self> {
-        if !owner.has_attachments {
-            return None;
-        }
+        owner.has_attachments.then(|| Self::between_attachments(table, host))?
+    }
+
+    fn between_attachments(table: &Table, host: HostRange) -> Option<Self> {
         let (start, mut from) = (host.start().0, 0);
         let slots = table
             .attachments_in(host)

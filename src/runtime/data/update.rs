@@ -56,6 +56,7 @@ pub fn update(directive: Directive<'_>, origin: Origin) -> Result {
     })
 }
 
+#[inline(always)]
 fn update_item(work: &mut Work, data: Data, next: Option<&Clause>, origin: Origin) -> Result {
     if managed::update(work, &data) {
         return Ok(());
@@ -85,6 +86,7 @@ fn update_item(work: &mut Work, data: Data, next: Option<&Clause>, origin: Origi
 ///
 /// GCC takes the size from the last dimension's stride alone. The elements are those of the
 /// descriptor from the start of `host` on, as far as that many strides go.
+#[inline(never)]
 fn with_gaps(
     device: &Device,
     host: HostRange,
@@ -112,6 +114,7 @@ fn with_gaps(
 }
 
 /// Copies `host`, or those `elements` of it. The program has `named` it, or it was only inferred.
+#[inline(always)]
 fn transfer(
     work: &mut Work,
     host: HostRange,
@@ -133,6 +136,10 @@ fn transfer(
         ..
     } = mapping;
     let pieces = elements.or_else(|| Pieces::around_pointers(&table, mapping, host));
+    let takes_fingerprint = whole == host && host.len() <= Fingerprint::MOST_BYTES;
+    if !takes_fingerprint {
+        mapping.last_copied.forget();
+    }
     drop(table);
 
     filling.map_or(Ok(()), |fence| work.follow_fence(fence))?;
@@ -147,9 +154,7 @@ fn transfer(
     }
     if backing == Backing::Image {
         device.declared.note_copied(host, named);
-    } else if whole.len() <= Fingerprint::MOST_BYTES
-        && let Some(mapping) = device.read_table().overlapping(host)
-    {
+    } else if takes_fingerprint && let Some(mapping) = device.read_table().overlapping(host) {
         mapping.last_copied.take(mapping.host);
     }
     Ok(())

@@ -99,25 +99,33 @@ impl Schedule {
     ///
     /// A queue keeps its lane while it has work there. After that it moves if another queue has
     /// come in, so queues that are used side by side end up on different lanes.
+    #[inline]
     pub fn begin(&mut self, queue: QueueId) -> Option<Sighting> {
-        let kept = self.queues.get(&queue).filter(|state| {
-            let lane = &self.lanes[state.lane.0 as usize];
-            lane.tenant == Some(queue)
+        if let Some(state) = self.queues.get_mut(&queue) {
+            let lane = &mut self.lanes[state.lane.0 as usize];
+            if lane.tenant == Some(queue)
                 || state.is_exposed
                 || state.callers > 0
                 || lane.completed < state.submitted
-        });
-        let id = match kept {
-            Some(state) => state.lane,
-            None => match self.least_wanted_lane() {
-                Some(id) if self.own_lanes >= MOST_LANES => id,
-                _ => {
-                    self.own_lanes += 1;
-                    return None;
-                }
-            },
-        };
-        Some(self.begin_on(queue, id))
+            {
+                state.callers += 1;
+                lane.tenant = Some(queue);
+                let id = state.lane;
+                return Some(self.sighting(id));
+            }
+        }
+        self.begin_elsewhere(queue)
+    }
+
+    #[inline(never)]
+    fn begin_elsewhere(&mut self, queue: QueueId) -> Option<Sighting> {
+        match self.least_wanted_lane() {
+            Some(id) if self.own_lanes >= MOST_LANES => Some(self.begin_on(queue, id)),
+            _ => {
+                self.own_lanes += 1;
+                None
+            }
+        }
     }
 
     fn least_wanted_lane(&self) -> Option<LaneId> {
@@ -219,20 +227,24 @@ impl Schedule {
     }
 
     /// Ends a call that `begin` started. Its work must have reached the stream.
+    #[inline]
     pub fn end(&mut self, queue: QueueId, id: LaneId) -> Fence {
-        if let Some(state) = self.queues.get_mut(&queue) {
-            state.callers = state.callers.saturating_sub(1);
-        }
-        self.stamp(queue, id)
+        self.tick(queue, id, 1)
     }
 
     /// Puts the work that has reached the stream before every later fence.
     pub fn stamp(&mut self, queue: QueueId, id: LaneId) -> Fence {
+        self.tick(queue, id, 0)
+    }
+
+    #[inline]
+    fn tick(&mut self, queue: QueueId, id: LaneId, ended_calls: u32) -> Fence {
         let before = self.clock;
         self.clock.0 += 1;
         let ticket = self.clock;
         if let Some(state) = self.queues.get_mut(&queue) {
             state.submitted = ticket;
+            state.callers = state.callers.saturating_sub(ended_calls);
         }
         if let Some(state) = self.lanes.get_mut(id.0 as usize) {
             if !state.is_busy() {
