@@ -33,7 +33,9 @@ impl Pieces {
     /// `host` without its attached pointers, if it has any. Each side needs its own address in those.
     #[inline(always)]
     pub fn around_pointers(table: &Table, owner: &Mapping, host: HostRange) -> Option<Self> {
-        owner.has_attachments.then(|| Self::between_attachments(table, host))?
+        owner
+            .has_attachments
+            .then(|| Self::between_attachments(table, host))?
     }
 
     fn between_attachments(table: &Table, host: HostRange) -> Option<Self> {
