@@ -48,6 +48,16 @@ CASE(a_pinned_stack_array_is_read_in_its_queues_order)
     CUDA(cuMemHostUnregister(buffer));
 }
 
+CASE(so_is_a_scalar_that_was_pageable_at_an_earlier_launch)
+{
+    double buffer[PER_PAGE] __attribute__((aligned(PAGE))) = {0};
+    CHECK_EQ(element_on_the_queue(buffer, 1, 0), 0);
+    pin(buffer, sizeof buffer);
+    fill_late(buffer, 1);
+    CHECK_EQ(element_on_the_queue(buffer, 1, 0), 7);
+    CUDA(cuMemHostUnregister(buffer));
+}
+
 /* Calls `check` with arrays of several sizes, of which the first, a middle or the last page is pinned. */
 static void with_one_page_pinned(void (*check)(double *values, size_t count, size_t pinned))
 {

@@ -13,6 +13,7 @@ mod module;
 mod parts;
 mod pinned;
 mod process;
+mod scalars;
 mod stopwatch;
 mod stream;
 mod transfer;
@@ -123,6 +124,13 @@ impl Gpu {
                 + self
                     .attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
         )
+    }
+
+    /// Whether a queue may hold a copy to pinned memory, whose target must then not be read early.
+    #[inline]
+    fn may_be_filling_pinned_memory(&self) -> bool {
+        self.shares_streams.load(Ordering::Relaxed)
+            || self.has_queued_downloads.load(Ordering::Relaxed)
     }
 
     /// Opens the direct path to another GPU if there is one. Without it the driver goes through the host.
@@ -305,7 +313,12 @@ impl Backend for Gpu {
     }
 
     fn is_pinned(&self, host: HostRange) -> Result<bool> {
-        parts::has_pinned_end(self.driver, host)
+        let ask = || parts::has_pinned_end(self.driver, host);
+        if self.may_be_filling_pinned_memory() {
+            ask()
+        } else {
+            scalars::ask_once(host, ask)
+        }
     }
 
     fn default_stream(&'static self) -> Box<dyn Stream> {

@@ -15,7 +15,7 @@ use crate::error::Result;
 
 const PAGE_SIZE: usize = 4096;
 /// No scalar is larger, and nobody pins half of one.
-const SCALAR_SIZE: usize = 16;
+pub const SCALAR_SIZE: usize = 16;
 
 /// Bytes that one copy can move.
 #[derive(Clone, Copy)]

@@ -108,10 +108,7 @@ impl CudaStream {
     /// Looking at each page costs nearly as much as the copy, so it is done only where work that is
     /// still queued could be filling pinned memory.
     fn search_for(&self, route: &Route<'_>, source: HostRange) -> Result<Search> {
-        let gpu = self.gpu;
-        let may_be_filled = gpu.shares_streams.load(Ordering::Relaxed)
-            || gpu.has_queued_downloads.load(Ordering::Relaxed);
-        let is_thorough = may_be_filled
+        let is_thorough = self.gpu.may_be_filling_pinned_memory()
             && (source.len() <= SMALL_COPY || self.recording.is_some() || !route.is_idle()?);
         Ok(if is_thorough {
             Search::Pages
