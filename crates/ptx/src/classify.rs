@@ -256,6 +256,9 @@ impl<'t, 'a> Algebra<'t, 'a> {
     /// An update of the two parts of a complex number, or a bitwise one of 128 bits.
     fn pair(&mut self, old: [Term; 2], new: [Term; 2], bits: u32) -> Option<Update> {
         let [first, second] = [0, 1].map(|part| self.scalar(old[part], new[part], bits));
+        // The high word of a truth value is known to be zero, and `||` then leaves that half alone.
+        let second =
+            second.or(first.filter(|low| low.operator == Operator::Or && new[1] == old[1]));
         if let Some(reduction) = first.filter(|_| first == second) {
             // The carry of a 128-bit sum may be hidden in a branch.
             let has_carry = (reduction.operator, reduction.kind) == (Operator::Add, Kind::Unsigned);

@@ -153,6 +153,11 @@ pub fn reductions() -> Vec<(String, String)> {
         "xor.b64 %new, %old, %v; xor.b64 %new_high, %old_high, %w;",
     );
     add(
+        "or_u64".into(),
+        128,
+        "or.b64 %new, %old, %v; or.b64 %new_high, %old_high, 0;",
+    );
+    add(
         "add_u128".into(),
         128,
         "add.u64 %new, %old, %v; setp.lt.u64 %q, %new, %v; selp.u64 %t, 1, 0, %q;
