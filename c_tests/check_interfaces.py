@@ -88,7 +88,8 @@ def disagreements(include: Path, ours: set[str], libgomp: set[str]) -> Iterator[
     yield from missing(libgomp - ours - ONLY_FOR_GCC_5, "is exported by libgomp but not by us")
 
     # Directives and gfortran's own modules call what libgomp exports, with no header of ours.
-    undeclared = {name for name in ours - declared - helpers - libgomp if name.startswith("acc_")}
+    # So does rewritten source, whose functions all start with acc_rs_.
+    undeclared = {name for name in ours - declared - helpers - libgomp if re.match("acc_(?!rs_)", name)}
     yield from missing(undeclared, "is exported but not declared")
 
 

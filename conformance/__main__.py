@@ -44,6 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     builder = commands.add_parser("build", parents=[shared], help="compile the tests")
     builder.add_argument("sources", type=_existing, help="the folder that conformance/fetch filled")
+    builder.add_argument("--wrappers", type=_existing, help="an installed acc-rs to build through")
 
     add = commands.add_parser("run", parents=[shared], help="run and compare").add_argument
     add("--library", type=_existing, help="libacc_rs.so")
@@ -104,7 +105,7 @@ def main() -> int:
     options = _parser().parse_args()
     suite = Suite(options.suite.resolve())
     if options.command == "build":
-        return 0 if build(options.sources, suite, options.jobs) else 1
+        return 0 if build(options.sources, suite, options.jobs, options.wrappers) else 1
     return 0 if _run(options, suite) else 1
 
 

@@ -20,6 +20,9 @@ _GROUPS = {
     "c++": ("libgomp.oacc-c++", "*.C", "g++-12"),
 }
 
+#: The wrapper that stands for each of those compilers.
+_WRAPPERS = {"gcc-12": "cc", "gfortran-12": "fc", "g++-12": "c++"}
+
 #: The tests assume GCC's own defaults, so the last five undo Debian's.
 _OPTIONS = [
     "-fopenacc",
@@ -54,15 +57,18 @@ class _Job:
     command: list[str]
 
 
-def build(sources: Path, suite: Suite, jobs: int) -> bool:
-    """Builds the tests that `fetch` put in `sources`. Returns whether all of them compiled."""
+def build(sources: Path, suite: Suite, jobs: int, command: Path | None) -> bool:
+    """Builds the tests that `fetch` put in `sources`. Returns whether all of them compiled.
+
+    With the `command` of an installation, they go through its wrappers and its front end.
+    """
     tests = sources / "gcc/libgomp/testsuite"
     cuda = sources / "cuda/targets/x86_64-linux"
     suite.libraries.mkdir(parents=True, exist_ok=True)
     shutil.copy(cuda / "lib/libcudart.so.13", suite.libraries)
     shutil.copy(tests / "libgomp.oacc-c-c++-common/subr.ptx", suite.folder)
 
-    planned = list(_plan(tests, cuda, suite))
+    planned = list(_plan(tests, cuda, suite, command))
     suite.save([job.test for job in planned])
     with ThreadPoolExecutor(jobs) as pool:
         built = sum(pool.map(lambda job: _compile(job, suite), planned))
@@ -70,15 +76,16 @@ def build(sources: Path, suite: Suite, jobs: int) -> bool:
     return built == len(planned)
 
 
-def _plan(tests: Path, cuda: Path, suite: Suite) -> Iterator[_Job]:
+def _plan(tests: Path, cuda: Path, suite: Suite, wrappers: Path | None) -> Iterator[_Job]:
     for group, (folder, pattern, compiler) in _GROUPS.items():
+        driver = [str(wrappers), _WRAPPERS[compiler]] if wrappers else [compiler]
         for name, source in _sources(group, (tests / folder).glob(pattern)):
             recipe = directives.read(name, source.read_text("latin-1"))
             if recipe is None:
                 continue
             device_libraries = "-lgfortran -lm" if group == "fortran" else "-lm"
             command = [
-                *(compiler, recipe.level, *_OPTIONS, *directives.DEVICE_OPTIONS),
+                *(*driver, recipe.level, *_OPTIONS, *directives.DEVICE_OPTIONS),
                 *(f"-I{tests}/../../include", f"-I{cuda}/include"),
                 *(f"-L{cuda}/lib/stubs", f"-L{cuda}/lib"),
                 *(str(source.with_name(file)) for file in [source.name, *recipe.extra_sources]),

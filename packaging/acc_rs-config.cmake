@@ -22,7 +22,7 @@ endforeach()
 if(NOT TARGET acc_rs::acc_rs)
   get_filename_component(_acc_rs_prefix "${CMAKE_CURRENT_LIST_FILE}" REALPATH)
   get_filename_component(_acc_rs_prefix "${_acc_rs_prefix}/../../../.." ABSOLUTE)
-  set(_acc_rs_flags -fopenacc "-specs=${_acc_rs_prefix}/lib/acc_rs/gcc.specs")
+  set(_acc_rs_flags -fopenacc "-specs=${_acc_rs_prefix}/lib/acc_rs/gcc.specs" "-B${_acc_rs_prefix}/lib/acc_rs/")
 
   add_library(acc_rs::acc_rs SHARED IMPORTED)
   set_target_properties(acc_rs::acc_rs PROPERTIES
@@ -33,8 +33,6 @@ if(NOT TARGET acc_rs::acc_rs)
   foreach(_acc_rs_flag IN LISTS _acc_rs_flags)
     set_property(TARGET acc_rs::acc_rs APPEND PROPERTY
       INTERFACE_COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:${_acc_rs_flag}>")
-  endforeach()
-  foreach(_acc_rs_flag IN LISTS _acc_rs_flags ITEMS "-B${_acc_rs_prefix}/lib/acc_rs/")
     set_property(TARGET acc_rs::acc_rs APPEND PROPERTY
       INTERFACE_LINK_OPTIONS "$<HOST_LINK:${_acc_rs_flag}>")
   endforeach()

@@ -135,6 +135,15 @@ impl HostRange {
         }
     }
 
+    /// It and `later`, which starts within it.
+    pub fn joined_with(self, later: Self) -> Self {
+        assert!((self.start..=self.end()).contains(&later.start));
+        Self {
+            len: self.end().max(later.end()) - self.start,
+            ..self
+        }
+    }
+
     /// The bytes from `start`, which is in the range, to its end.
     pub fn rest_from(self, start: HostAddr) -> Self {
         self.part(start - self.start, self.end() - start)

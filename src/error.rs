@@ -64,6 +64,12 @@ pub enum Error {
     ScalarPointer,
     #[error("host data {0} is not present")]
     NotPresent(HostRange),
+    #[error("the target of the pointer {0} is not present")]
+    TargetNotPresent(String),
+    #[error(
+        "the target of the pointer {0} is not present, and its loops do not show how much of it to copy: give it a data clause with a length, such as copy(p[0:n])"
+    )]
+    NoExtent(String),
     #[error("host data {0} is only partly present")]
     PartlyPresent(HostRange),
     #[error("host data {0} is already present")]
@@ -163,7 +169,9 @@ impl Error {
             Self::NotContiguous | Self::ScalarPointer | Self::ImpossibleSize { .. } => {
                 ErrorCode::InvalidDataSection
             }
-            Self::NotPresent(_) => ErrorCode::NotPresent,
+            Self::NotPresent(_) | Self::TargetNotPresent(_) | Self::NoExtent(_) => {
+                ErrorCode::NotPresent
+            }
             Self::PartlyPresent(_) | Self::SplitStructure(_) => ErrorCode::PartlyPresent,
             Self::AlreadyPresent(_) | Self::DeviceMemoryMapped { .. } | Self::InUse(_) => {
                 ErrorCode::Present

@@ -9,6 +9,7 @@ pub mod gcc;
 mod managed;
 mod nvtx;
 mod openmp;
+mod rewritten;
 mod routines;
 mod sanitizer;
 pub mod tools;

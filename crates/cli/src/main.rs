@@ -6,6 +6,7 @@ mod command_line;
 mod compile;
 mod doctor;
 mod gcc_process;
+mod hook;
 mod info;
 mod installation;
 mod language;
@@ -67,12 +68,8 @@ enum Command {
 }
 
 /// The command line, where a link named `acc-rs-cc` or `nvc` stands for `acc-rs cc`.
-fn arguments() -> Vec<OsString> {
+fn arguments(name: &str) -> Vec<OsString> {
     let mut arguments: Vec<_> = env::args_os().collect();
-    let name = arguments
-        .first()
-        .and_then(|name| Path::new(name).file_name()?.to_str());
-    let name = name.unwrap_or_default();
     let implied: Vec<_> = match name.strip_prefix("acc-rs-") {
         Some(suffix) if Command::has_subcommand(suffix) => vec![suffix.into()],
         _ => nvidia::stand_in(name)
@@ -87,8 +84,11 @@ fn arguments() -> Vec<OsString> {
     arguments
 }
 
-fn main() -> ExitCode {
-    let outcome = match Cli::parse_from(arguments()).command {
+fn run_as(name: &str) -> anyhow::Result<ExitCode> {
+    if let Some(language) = hook::language_of(name) {
+        return hook::run(name, language, env::args_os().skip(1).collect());
+    }
+    match Cli::parse_from(arguments(name)).command {
         Command::Run(options) => run::run(options),
         Command::Cc(options) => compile::compile(Language::C, options),
         Command::Cxx(options) => compile::compile(Language::Cxx, options),
@@ -97,8 +97,13 @@ fn main() -> ExitCode {
         Command::Doctor(options) => doctor::doctor(&options),
         Command::Manual(options) => manual::write(&options),
         Command::Bindings(options) => bindings::print(&options),
-    };
-    outcome.unwrap_or_else(|error| {
+    }
+}
+
+fn main() -> ExitCode {
+    let program = env::args_os().next().unwrap_or_default();
+    let name = Path::new(&program).file_name().unwrap_or_default();
+    run_as(&name.to_string_lossy()).unwrap_or_else(|error| {
         report::error(format_args!("{error:#}"));
         error
             .downcast_ref()

@@ -85,7 +85,7 @@ pub fn copy_of(device: &Device, host: HostRange) -> Result<DeviceAddr> {
 }
 
 /// Where the copy of `host` is, which `work` is about to use.
-fn use_copy(work: &mut Work, host: HostRange) -> Result<DeviceAddr> {
+pub(super) fn use_copy(work: &mut Work, host: HostRange) -> Result<DeviceAddr> {
     let (copy, filling) = read(work.device, host, |table| {
         let mapping = table.find(host)?.ok_or(Error::NotPresent(host))?;
         Ok::<_, Error>((

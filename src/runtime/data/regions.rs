@@ -7,6 +7,7 @@ use super::Lifetime;
 use super::enter::{Entered, enter_and_finish};
 use super::exit;
 use super::release::Release;
+use super::requests::Section;
 use crate::error::Result;
 use crate::ids::QueueId;
 use crate::observe::{Action, Call, Construct};
@@ -19,21 +20,37 @@ struct Region {
     on: Option<(&'static Device, Construct)>,
     /// The call that began it. GCC gives the one that ends it no line of its own.
     began: Call,
+    queue: QueueId,
     releases: Vec<Release>,
+    /// What is to be copied out in pieces, if it is released for the last time.
+    downloads: Vec<Section>,
     outer: Option<Box<Region>>,
 }
 
 crate::sync::thread_local! {
     // No destructor, so it still works in exit handlers. A thread that ends has left its regions.
     static INNERMOST: ManuallyDrop<Cell<Option<Box<Region>>>> = const { ManuallyDrop::new(Cell::new(None)) };
+    static NEXT_QUEUE: Cell<QueueId> = const { Cell::new(QueueId::Sync) };
 }
 
-fn push(on: Option<(&'static Device, Construct)>, releases: Vec<Release>) {
+/// Gives the thread's next construct an `async` clause, which GCC does not pass on.
+pub fn queue_next_region(queue: QueueId) {
+    NEXT_QUEUE.with(|next| next.set(queue));
+}
+
+fn push(
+    on: Option<(&'static Device, Construct)>,
+    queue: QueueId,
+    releases: Vec<Release>,
+    downloads: Vec<Section>,
+) {
     INNERMOST.with(|innermost| {
         innermost.set(Some(Box::new(Region {
             on,
             began: Call::current(),
+            queue,
             releases,
+            downloads,
             outer: innermost.take(),
         })))
     });
@@ -55,32 +72,69 @@ fn maps_nothing(clauses: &[Clause]) -> bool {
         })
 }
 
-/// Begins a `data` or `host_data` construct.
-pub fn begin_region(construct: Construct, clauses: &[Clause]) -> Result {
-    if !selection::chosen().is_ok_and(Device::is_started) && maps_nothing(clauses) {
-        begin_empty_region();
-        return Ok(());
-    }
-    let device = selection::current()?;
+/// Enters the data of a construct, and gives what its end must release.
+fn hold(
+    device: &'static Device,
+    construct: Construct,
+    queue: QueueId,
+    clauses: &[Clause],
+) -> Result<Vec<Release>> {
     let mut entered = Entered::default();
-    device.span(QueueId::Sync, Action::EnterData(construct), || {
+    device.span(queue, Action::EnterData(construct), || {
         if device.shares_memory() {
             return Ok(());
         }
         enter_and_finish(
-            Work::begin(device, QueueId::Sync)?,
+            Work::begin(device, queue)?,
             clauses,
             Lifetime::Region,
             &mut entered,
         )
     })?;
-    push(Some((device, construct)), entered.releases.to_vec());
+    Ok(entered.releases.to_vec())
+}
+
+/// Begins a `data` or `host_data` construct.
+pub fn begin_region(construct: Construct, clauses: &[Clause]) -> Result {
+    let queue = NEXT_QUEUE.with(|next| next.replace(QueueId::Sync));
+    if !selection::chosen().is_ok_and(Device::is_started) && maps_nothing(clauses) {
+        begin_empty_region();
+        return Ok(());
+    }
+    let device = selection::current()?;
+    let releases = hold(device, construct, queue, clauses)?;
+    push(Some((device, construct)), queue, releases, Vec::new());
+    Ok(())
+}
+
+/// Begins a construct for what rewritten source has asked for. Later batches are released first.
+pub(super) fn begin_requested(
+    device: &'static Device,
+    queue: QueueId,
+    batches: &[Vec<Clause>],
+    downloads: Vec<Section>,
+) -> Result {
+    let held = batches
+        .iter()
+        .map(|clauses| hold(device, Construct::Data, queue, clauses));
+    let releases: Vec<_> = held
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .rev()
+        .flatten()
+        .collect();
+    push(
+        (!releases.is_empty()).then_some((device, Construct::Data)),
+        queue,
+        releases,
+        downloads,
+    );
     Ok(())
 }
 
 /// Begins a construct that has nothing to do, such as one whose `if` clause is false.
 pub fn begin_empty_region() {
-    push(None, Vec::new());
+    push(None, QueueId::Sync, Vec::new(), Vec::new());
 }
 
 /// Ends the innermost construct.
@@ -91,7 +145,9 @@ pub fn end_region() -> Result {
     let Region {
         on,
         began,
+        queue,
         releases,
+        downloads,
         outer,
     } = *region;
     began.lend_place();
@@ -99,13 +155,16 @@ pub fn end_region() -> Result {
     let Some((device, construct)) = on else {
         return Ok(());
     };
-    let released = device.span(QueueId::Sync, Action::ExitData(construct), || {
+    let released = device.span(queue, Action::ExitData(construct), || {
         if releases.is_empty() {
             return Ok(());
         }
         device.admit()?;
+        for section in &downloads {
+            section.download_if_last(device, Lifetime::Region, false, queue)?;
+        }
         exit::exit(
-            Work::begin(device, QueueId::Sync)?,
+            Work::begin(device, queue)?,
             &releases,
             Lifetime::Region,
             &[],

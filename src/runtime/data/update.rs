@@ -115,7 +115,7 @@ fn with_gaps(
 
 /// Copies `host`, or those `elements` of it. The program has `named` it, or it was only inferred.
 #[inline(always)]
-fn transfer(
+pub(super) fn transfer(
     work: &mut Work,
     host: HostRange,
     elements: Option<Pieces>,

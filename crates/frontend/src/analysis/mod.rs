@@ -1,0 +1,26 @@
+//! What the passes ask about the model, written once for all three languages. Nothing here changes it,
+//! apart from the note that `liveness` leaves on each loop.
+
+pub mod accesses;
+mod affine;
+pub mod aliases;
+pub mod calls;
+pub mod dependence;
+pub mod extents;
+pub mod jumps;
+pub mod liveness;
+mod places;
+pub mod polynomial;
+pub mod reductions;
+pub mod scalars;
+pub mod verdict;
+pub mod work_arrays;
+
+use crate::model::Unit;
+
+/// What every analysis needs.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub unit: &'a Unit,
+    pub calls: &'a calls::Summaries,
+}

@@ -1,0 +1,343 @@
+//! Says whether a loop's iterations may run in parallel, and what each then needs of its own.
+
+use super::accesses::{self, Access, Step, Subscript, Survey};
+use super::dependence::{self, Conflict, Guard};
+use super::{Facts, jumps, reductions, scalars, work_arrays};
+use crate::directive::Name;
+use crate::model::{
+    Attributes, Expr, ExprKind, Loop, Operator, Stmt, StmtKind, SymbolId, Unit, Variables,
+};
+use crate::write::text;
+
+#[derive(Default)]
+pub struct Verdict {
+    /// Why the loop must keep its order unless the user says otherwise, as a phrase for the report.
+    pub obstacle: Option<String>,
+    /// What must be tested first.
+    pub guards: Vec<Guard>,
+    /// The variables that each iteration sets before it reads them, and that nothing reads afterwards.
+    pub private: Variables,
+    /// Scalars like those, but whose last value is read afterwards. Every iteration sets them.
+    pub last_values: Variables,
+    /// The scalars that it reads and writes, and that are none of the above.
+    pub carried: Variables,
+    /// Whether it has effects that the model cannot see.
+    pub is_opaque: bool,
+    pub reductions: Vec<(SymbolId, Operator)>,
+    /// The variables other than scalars that it writes.
+    pub written: Variables,
+    /// How many more accesses move by one element from one iteration to the next than move further.
+    pub contiguity: i64,
+}
+
+/// Judges the loop. `can_test` says whether an expression can be evaluated before the kernel starts.
+pub fn judge(facts: Facts<'_>, counted: Loop<'_>, can_test: impl Fn(&Expr) -> bool) -> Verdict {
+    let (unit, stmt) = (facts.unit, counted.stmt);
+    let survey = accesses::survey(facts, std::slice::from_ref(stmt));
+    let mut verdict = Verdict {
+        written: survey
+            .accesses
+            .iter()
+            .filter(|access| access.is_write && !access.is_private && !access.follows_pointer())
+            .filter_map(|access| access.root)
+            .collect(),
+        contiguity: survey
+            .accesses
+            .iter()
+            .filter(|access| !access.is_private)
+            .map(|access| contiguity(unit, access))
+            .sum(),
+        is_opaque: survey.obstacle.is_some(),
+        ..Verdict::default()
+    };
+    let of_scalars = judge_scalars(facts, counted, &survey, &mut verdict);
+    let is_work_array = |&array: &SymbolId| {
+        work_arrays::is_candidate(unit, array)
+            && !stmt.live_out.contains(&array)
+            && work_arrays::is_filled_first(unit, &survey, array)
+    };
+    let reduced: Variables = stmt
+        .directive
+        .iter()
+        .flat_map(|directive| directive.listed(Name::Reduction))
+        .collect();
+    let mut work_arrays = Variables::default();
+    let of_memory = loop {
+        let is_shared = |access: &Access| {
+            !access
+                .root
+                .is_some_and(|root| work_arrays.contains(&root) || reduced.contains(&root))
+        };
+        match dependence::guards(unit, &survey, is_shared, &can_test) {
+            Ok(guards) => break Ok(guards),
+            Err(conflict) => match conflict.accesses[0]
+                .root
+                .filter(|root| !work_arrays.contains(root) && is_work_array(root))
+            {
+                Some(array) => drop(work_arrays.insert(array)),
+                None => break Err(describe(unit, &conflict)),
+            },
+        }
+    };
+    verdict.private.extend(work_arrays);
+    let of_effects = survey.obstacle.as_ref().map(|(span, phrase)| {
+        format!(
+            "{phrase}, on line {}",
+            unit.source.line_at(span.start).origin.line
+        )
+    });
+    let ends_early = jumps::ends_early(stmt).then(|| "a jump out of it".to_owned());
+    let of_memory = of_memory.map(|guards| verdict.guards = guards).err();
+    verdict.obstacle = ends_early
+        .or(of_effects)
+        .or(of_scalars)
+        .or(of_memory)
+        .or_else(|| hidden_reads(unit, &survey, &verdict));
+    verdict
+}
+
+/// A called procedure may read what the loop writes, where that is not local.
+fn hidden_reads(unit: &Unit, survey: &Survey, verdict: &Verdict) -> Option<String> {
+    let callee = survey.reads_outside.as_ref()?;
+    let visible =
+        Attributes::STATIC | Attributes::CAPTURED | Attributes::TARGET | Attributes::OVERLAID;
+    let is_visible = |access: &&Access| {
+        let is_reachable =
+            access.follows_pointer() || !unit.is_fortran() || access.attributes.intersects(visible);
+        access.is_write
+            && !access.is_private
+            && is_reachable
+            && !access.attributes.contains(Attributes::RESTRICT)
+    };
+    let scalars = verdict
+        .private
+        .iter()
+        .chain(&verdict.last_values)
+        .chain(verdict.reductions.iter().map(|(symbol, _)| symbol));
+    let written = (survey
+        .accesses
+        .iter()
+        .find(is_visible)
+        .map(|access| text(unit, &access.reference)))
+    .or_else(|| {
+        scalars
+            .copied()
+            .find(|&symbol| unit.has(symbol, visible))
+            .map(|symbol| unit.name(symbol).to_owned())
+    })?;
+    Some(format!(
+        "the call of `{callee}`, which may read the `{written}` that the loop writes"
+    ))
+}
+
+fn describe(unit: &Unit, conflict: &Conflict<'_>) -> String {
+    let [write, other] = conflict.accesses.map(|access| {
+        format!(
+            "`{}` (line {})",
+            text(unit, &access.reference),
+            unit.source.line_at(access.reference.span.start).origin.line
+        )
+    });
+    let kind = if conflict.accesses[1].is_write {
+        "write"
+    } else {
+        "read"
+    };
+    let relation = if conflict.is_alias {
+        "may be the same memory"
+    } else {
+        "may be the same element in different iterations"
+    };
+    format!("the write of {write} and the {kind} of {other}, which {relation}")
+}
+
+/// Whether each mention of `symbol` sets it to one and the same constant, as for a flag.
+fn is_flag(unit: &Unit, stmts: &[Stmt], symbol: SymbolId) -> bool {
+    let (mut values, mut is_flag) = (Vec::new(), true);
+    for stmt in stmts {
+        stmt.walk(&mut |stmt| match stmt.as_assignment() {
+            Some((target, None, value)) if target.as_variable() == Some(symbol) => {
+                is_flag &= value.as_integer().is_some()
+                    || matches!(value.bare().kind, ExprKind::Literal(_));
+                values.push(value);
+            }
+            _ => {
+                is_flag &= !stmt.exprs.iter().any(|expr| expr.mentions(symbol))
+                    && stmt
+                        .as_loop()
+                        .is_none_or(|inner| inner.counter.index != symbol)
+            }
+        });
+    }
+    is_flag
+        && values
+            .iter()
+            .all(|value| reductions::is_same(unit, value, values[0]))
+}
+
+/// Whether only `atomic` updates use `symbol`.
+fn is_atomic(stmts: &[Stmt], symbol: SymbolId) -> bool {
+    stmts.iter().all(|stmt| match &stmt.directive {
+        Some(directive)
+            if directive.kind == crate::directive::Kind::Atomic
+                && !directive.has(Name::Capture)
+                && !directive.has(Name::Read) =>
+        {
+            stmt.children().all(|update| {
+                update
+                    .as_assignment()
+                    .is_some_and(|(target, ..)| target.as_variable() == Some(symbol))
+                    || !update.variables().contains(&symbol)
+            })
+        }
+        _ => {
+            !stmt.exprs.iter().any(|expr| expr.mentions(symbol))
+                && stmt
+                    .blocks
+                    .iter()
+                    .all(|block| is_atomic(&block.stmts, symbol))
+        }
+    })
+}
+
+/// The line of the first statement in `stmts` that writes, or that reads, `symbol`.
+fn line_of(facts: Facts<'_>, stmts: &[Stmt], symbol: SymbolId, writes: bool) -> usize {
+    let mut first = None;
+    for stmt in stmts {
+        stmt.walk(&mut |stmt| {
+            let flow = scalars::flow_of_exprs(facts, &stmt.exprs);
+            let counts =
+                writes && matches!(&stmt.kind, StmtKind::Loop(counter) if counter.index == symbol);
+            if counts || if writes { flow.written } else { flow.exposed }.contains(&symbol) {
+                first.get_or_insert(stmt.span.start);
+            }
+        });
+    }
+    facts
+        .unit
+        .source
+        .line_at(first.unwrap_or(stmts[0].span.start))
+        .origin
+        .line
+}
+
+fn judge_scalars(
+    facts: Facts<'_>,
+    counted: Loop<'_>,
+    survey: &Survey,
+    verdict: &mut Verdict,
+) -> Option<String> {
+    let (unit, stmt, body) = (facts.unit, counted.stmt, counted.body);
+    let flow = scalars::flow(facts, body);
+    let header = scalars::flow_of_exprs(facts, &stmt.exprs);
+    let is_given = |symbol| {
+        stmt.directive
+            .as_ref()
+            .is_some_and(|directive| directive.names(symbol))
+    };
+    let mut obstacle = (header.written.first().or(header
+        .exposed
+        .iter()
+        .find(|&&symbol| symbol == counted.counter.index)))
+    .map(|&symbol| {
+        format!(
+            "its bounds, which depend on the changing `{}`",
+            unit.name(symbol)
+        )
+    });
+    if !unit.symbols[counted.counter.index].of.is_integer() {
+        obstacle = Some("its index, which is not an integer".to_owned());
+    }
+    for &symbol in flow
+        .written
+        .iter()
+        .filter(|&&symbol| !survey.locals.contains(&symbol) || symbol == counted.counter.index)
+    {
+        let name = unit.shown_name(symbol);
+        let line = |writes| line_of(facts, body, symbol, writes);
+        let is_target = |expr: &Expr| expr.as_variable() == Some(symbol);
+        if symbol == counted.counter.index || header.exposed.contains(&symbol) {
+            obstacle.get_or_insert_with(|| {
+                format!(
+                    "the write of `{name}` (line {}), which its header uses",
+                    line(true)
+                )
+            });
+        } else if is_given(symbol)
+            || is_atomic(body, symbol)
+            || unit.has(symbol, Attributes::LAST_VALUE)
+        {
+        } else if flow.exposed.contains(&symbol) {
+            match reductions::operator_of(unit, body, &is_target) {
+                Some(operator) => verdict.reductions.push((symbol, operator)),
+                None => {
+                    verdict.carried.insert(symbol);
+                    obstacle.get_or_insert_with(|| {
+                    format!("the write of `{name}` (line {}) and the read of `{name}` (line {}), which may see an earlier iteration's value", line(true), line(false))
+                });
+                }
+            }
+        } else if !stmt.live_out.contains(&symbol) {
+            verdict.private.insert(symbol);
+        } else if flow.definite.contains(&symbol)
+            || counted.nest().any(|inner| is_last_of(facts, inner, symbol))
+        {
+            verdict.last_values.insert(symbol);
+        } else if !is_flag(unit, body, symbol) {
+            let is_read = |stmt: &Stmt| {
+                scalars::flow_of_exprs(facts, &stmt.exprs)
+                    .exposed
+                    .contains(&symbol)
+            };
+            verdict
+                .carried
+                .extend(counted.stmt.blocks[0].any(&is_read).then_some(symbol));
+            obstacle.get_or_insert_with(|| {
+                format!("the write of `{name}` (line {}), which only some iterations make, and whose last value is read after the loop", line(true))
+            });
+        }
+    }
+    obstacle
+}
+
+/// Whether `symbol` is the index of `inner`, or is set by each of its iterations.
+fn is_last_of(facts: Facts<'_>, inner: Loop<'_>, symbol: SymbolId) -> bool {
+    inner.counter.index == symbol || scalars::flow(facts, inner.body).definite.contains(&symbol)
+}
+
+/// 1 if the next iteration's access is to the next element, -1 if to one further away, and 0 if to the same.
+fn contiguity(unit: &Unit, access: &Access) -> i64 {
+    let Some(own) = access.context.ranges.first() else {
+        return 0;
+    };
+    let steps = &access.steps;
+    let last = steps
+        .iter()
+        .rposition(|step| matches!(step, Step::Subscript(_)))
+        .unwrap_or(0);
+    let run = steps[..last]
+        .iter()
+        .rev()
+        .take_while(|step| matches!(step, Step::Subscript(_)))
+        .count();
+    let fastest = if unit.is_fortran() { last - run } else { last };
+    let strides = steps
+        .iter()
+        .enumerate()
+        .filter_map(|(position, step)| match step {
+            Step::Subscript(Subscript::At(value)) if value.mentions(own.index) => {
+                let factor = value
+                    .split(own.index)
+                    .and_then(|(factor, _)| factor.as_constant());
+                Some(
+                    if position == fastest && factor.is_some_and(|factor| factor.abs() <= 4) {
+                        1
+                    } else {
+                        -1
+                    },
+                )
+            }
+            _ => None,
+        });
+    strides.min().unwrap_or(0)
+}

@@ -1,0 +1,110 @@
+//! The passes, in the order in which they run on each procedure.
+
+mod array_syntax;
+mod clauses;
+mod collapse;
+mod compound_reductions;
+mod constants;
+mod data_calls;
+mod declared;
+mod device_directives;
+mod host_data;
+mod induction;
+mod kernels;
+mod last_values;
+mod lookups;
+mod pointers;
+mod private_arrays;
+mod regions;
+mod routines;
+mod schedule;
+mod sizes;
+mod threads;
+
+use crate::Options;
+use crate::analysis::calls::{self, Summaries};
+use crate::analysis::{Facts, liveness};
+use crate::directive::Kind;
+use crate::message::Messages;
+use crate::model::{Attributes, Block, Procedure, Program, Unit};
+
+/// What every pass has to hand.
+pub struct Context<'a> {
+    pub unit: &'a mut Unit,
+    pub calls: &'a Summaries,
+    pub options: &'a Options,
+    pub messages: &'a mut Messages,
+    /// What is to go outside the procedures, at the place of its span.
+    pub additions: Vec<Block>,
+}
+
+impl Context<'_> {
+    pub fn facts(&self) -> Facts<'_> {
+        Facts {
+            unit: self.unit,
+            calls: self.calls,
+        }
+    }
+}
+
+type Pass = fn(&mut Context<'_>, &mut Procedure);
+
+const PASSES: [Pass; 17] = [
+    // Other spellings become one, and whatever can be a plain loop becomes that.
+    clauses::run,
+    array_syntax::run,
+    induction::run,
+    compound_reductions::run,
+    // Each region gets its data, and each loop its levels.
+    pointers::run,
+    |context, procedure| liveness::annotate(context.facts(), procedure),
+    schedule::run,
+    private_arrays::run,
+    kernels::run,
+    sizes::run,
+    // What GCC rejects or gets wrong becomes something that it gets right.
+    lookups::run,
+    declared::run,
+    data_calls::run,
+    host_data::run,
+    device_directives::run,
+    constants::run,
+    threads::run,
+];
+
+pub fn run(unit: &mut Unit, program: &mut Program, options: &Options, messages: &mut Messages) {
+    let bodies = program.procedures.iter().map(|procedure| &procedure.body);
+    for body in program.declarations.iter().chain(bodies) {
+        body.walk(&mut |stmt| {
+            let items = stmt
+                .directive
+                .iter()
+                .flat_map(|directive| directive.items());
+            for (_, item) in items.filter(|(clause, _)| clause.name.moves_data()) {
+                let Some(root) = item.root() else { continue };
+                let attributes = &mut unit.symbols[root].attributes;
+                attributes.insert(Attributes::MAPPED);
+                if item.as_variable().is_some() && stmt.directive_kind() == Some(Kind::EnterData) {
+                    attributes.insert(Attributes::ENTERED);
+                }
+            }
+        });
+    }
+    let on_device = calls::device_procedures(unit, program);
+    let calls = Summaries::of(unit, program, &on_device);
+    let mut context = Context {
+        unit,
+        calls: &calls,
+        options,
+        messages,
+        additions: Vec::new(),
+    };
+    routines::run(&mut context, program, &on_device);
+    for block in &mut program.declarations {
+        clauses::in_block(&mut context, block);
+    }
+    for procedure in &mut program.procedures {
+        PASSES.iter().for_each(|pass| pass(&mut context, procedure));
+    }
+    program.declarations.append(&mut context.additions);
+}

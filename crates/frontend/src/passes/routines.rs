@@ -1,0 +1,105 @@
+//! Has GCC compile for the device each procedure of the file that device code calls, with the C constants that it reads.
+
+use super::Context;
+use crate::directive::{Clause, Directive, Kind, Level, Name};
+use crate::model::{Attributes, Block, Expr, ProcedureKind, Program, Stmt, Variables};
+use crate::source::Span;
+
+fn at(offset: usize, directive: Directive) -> Block {
+    Block {
+        span: Span::at(offset),
+        ..vec![Stmt::standalone(directive)].into()
+    }
+}
+
+/// `on_device` are the positions of those procedures.
+pub fn run(context: &mut Context<'_>, program: &mut Program, on_device: &[usize]) {
+    let unit = &mut *context.unit;
+    let mut implied = Vec::new();
+    for &index in on_device {
+        let procedure = &mut program.procedures[index];
+        let is_new = !unit.routines.contains_key(&procedure.name);
+        if is_new || implied.contains(&procedure.name) {
+            let mut level = Level::Seq;
+            procedure.body.walk(&mut |stmt| {
+                level = stmt
+                    .directive
+                    .iter()
+                    .flat_map(|own| own.levels())
+                    .fold(level, Level::min)
+            });
+            if procedure.kind == ProcedureKind::Main || procedure.body.any(&Stmt::is_compute) {
+                continue;
+            }
+            unit.routines.insert(procedure.name.clone(), level);
+            implied.push(procedure.name.clone());
+            let place = Span::at(
+                procedure
+                    .declared_at
+                    .last()
+                    .copied()
+                    .unwrap_or(procedure.body.span.start.saturating_sub(1)),
+            );
+            let directive = |offset| {
+                Directive::new(
+                    Kind::Routine,
+                    [Clause::new(level.clause(), [])],
+                    Span::at(offset),
+                )
+            };
+            context.messages.report(
+                place,
+                format!(
+                    "implied: routine {} for `{}`",
+                    <&str>::from(level.clause()),
+                    procedure.name
+                ),
+            );
+            if unit.is_fortran() {
+                procedure.body.stmts.insert(
+                    procedure.specification_length(),
+                    Stmt::standalone(directive(place.start)),
+                );
+            }
+            context.additions.extend(
+                procedure
+                    .declared_at
+                    .iter()
+                    .map(|&offset| at(offset, directive(offset))),
+            );
+        }
+        let used: Variables = procedure
+            .body
+            .stmts
+            .iter()
+            .flat_map(Stmt::variables)
+            .collect();
+        for &symbol in used
+            .iter()
+            .filter(|_| !unit.is_fortran() && procedure.kind != ProcedureKind::Internal)
+            .collect::<Vec<_>>()
+        {
+            let entity = &mut unit.symbols[symbol];
+            let is_table = entity
+                .attributes
+                .contains(Attributes::STATIC | Attributes::READ_ONLY | Attributes::AT_FILE_SCOPE)
+                && entity.of.scalar().is_arithmetic();
+            let is_folded =
+                entity.attributes.contains(Attributes::CONSTANT) && entity.of.is_scalar();
+            if is_table
+                && !is_folded
+                && !entity.attributes.intersects(
+                    Attributes::DECLARED | Attributes::UNNAMEABLE | Attributes::OVERLAID,
+                )
+            {
+                entity.attributes.insert(Attributes::DECLARED);
+                let declare = Directive::new(
+                    Kind::Declare,
+                    [Clause::new(Name::Copyin, [Expr::variable(symbol)])],
+                    Span::at(procedure.end - 1),
+                );
+                context.additions.push(at(procedure.end, declare));
+            }
+        }
+    }
+}

@@ -1,0 +1,296 @@
+//! Reads Fortran's loops, and makes a plain `do` and `end do` of those that a pass may change.
+
+use super::Reader;
+use super::line::{Keyword, Statement, digits};
+use super::names::Scope;
+use crate::cursor::Cursor;
+use crate::directive::parse::Operands;
+use crate::directive::{Clause, Directive, Kind, Name};
+use crate::model::{Block, Counter, Expr, Stmt, StmtKind, SymbolId, Type};
+use crate::read::Result;
+use crate::source::Span;
+
+/// An index, with its first value, its limit and its step.
+type Control = (SymbolId, Vec<Expr>);
+
+fn counted((index, mut header): Control, name: Option<String>) -> (StmtKind, Vec<Expr>) {
+    header.resize(3, Expr::integer(1));
+    let counter = Counter {
+        index,
+        is_inclusive: true,
+        is_ascending: header[2].as_integer().map(|step| step > 0),
+        declares_index: false,
+        name,
+    };
+    (StmtKind::Loop(counter), header)
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn do_loop(&mut self, statement: Statement<'a>) -> Result<Stmt> {
+        let (start, mut rest) = (self.position, statement.rest);
+        let name = statement.name.map(str::to_ascii_lowercase);
+        let terminal = digits(&mut rest);
+        rest.eat(",");
+        let mut header = rest;
+        let is_concurrent = header.eat("concurrent") && header.text().starts_with('(');
+        if is_concurrent && self.state.regions > 0 {
+            return self.concurrent(header, name, terminal);
+        }
+        let (kind, exprs) = match rest.split('=')[..] {
+            [index, ..] if !is_concurrent && let Some(index) = self.index(index) => {
+                rest.word();
+                rest.eat("=");
+                let bounds = rest
+                    .split(',')
+                    .into_iter()
+                    .map(|bound| self.expression(bound.span));
+                counted((index, bounds.collect()), name)
+            }
+            _ if rest.eat("while") => (
+                StmtKind::Repeat {
+                    name,
+                    declares: vec![],
+                },
+                vec![self.expression(rest.span)],
+            ),
+            _ if is_concurrent => (StmtKind::Opaque, self.variables_in(header.span)),
+            _ => (
+                StmtKind::Repeat {
+                    name,
+                    declares: vec![],
+                },
+                vec![],
+            ),
+        };
+        let body = self.loop_body(terminal)?;
+        if let Some(terminal) = terminal.filter(|_| !is_concurrent) {
+            self.state.labelled_loops.insert(start, terminal);
+        }
+        Ok(Stmt::read(
+            kind,
+            exprs,
+            vec![body],
+            Span::new(start, self.position),
+        ))
+    }
+
+    fn index(&mut self, name: Cursor<'_>) -> Option<SymbolId> {
+        self.names
+            .variable(self.unit, &name.text().to_ascii_lowercase())
+    }
+
+    /// Passes the header, the body and the end of a loop.
+    fn loop_body(&mut self, terminal: Option<&'a str>) -> Result<Block> {
+        let start = self.advance().start;
+        self.state.terminals.push(terminal.unwrap_or_default());
+        let body = self.block()?;
+        self.state.terminals.pop();
+        match self.state.reached {
+            // Several loops may end at one statement.
+            Some(label) if self.state.terminals.last() == Some(&label) => {}
+            Some(_) => self.state.reached = None,
+            None => drop(self.end(start)?),
+        }
+        Ok(body)
+    }
+
+    /// Reads `i = 1:n, j = 1:m, mask`, and gives each index a new variable in a new scope.
+    fn controls(&mut self, list: Cursor<'_>) -> (Vec<Control>, Option<Expr>) {
+        let mut parts = list.split(',');
+        // A type may come first.
+        if let [_, gap, index, ..] = parts[0].split(':')[..]
+            && gap.is_done()
+        {
+            parts[0] = Cursor::new(self.source, index.span.to(parts[0].span));
+        }
+        let (mut controls, mut names, mut mask) = (Vec::new(), Vec::new(), None);
+        for part in parts {
+            let mut rest = part;
+            match rest
+                .word()
+                .filter(|_| !rest.clone().eat("==") && rest.eat("="))
+            {
+                Some(name) => {
+                    let bounds = rest
+                        .split(':')
+                        .into_iter()
+                        .map(|bound| self.expression(bound.span))
+                        .collect();
+                    let outer = self.names.variable(self.unit, &name.to_ascii_lowercase());
+                    let is_wide = outer
+                        .is_some_and(|outer| self.unit.symbols[outer].of == Type::Integer(8))
+                        || list.text().contains("::");
+                    let index = self.unit.temporary_integer(if is_wide { 8 } else { 4 });
+                    controls.push((index, bounds));
+                    names.push((name, index));
+                }
+                None => mask = Some(part.span),
+            }
+        }
+        self.names.scopes.push(Scope::default());
+        for (name, index) in names {
+            self.unit.symbols[index].shown_as = Some(name.to_owned());
+            self.names.bind(name, index);
+        }
+        (controls, mask.map(|mask| self.expression(mask)))
+    }
+
+    /// A nest of loops with the first index innermost, and `directive` on the outermost.
+    fn nest(
+        &mut self,
+        header: (Vec<Control>, Option<Expr>),
+        name: Option<String>,
+        body: Block,
+        span: Span,
+    ) -> Stmt {
+        self.names.scopes.pop();
+        let (controls, mask) = header;
+        let mut stmts = match mask {
+            Some(mask) => vec![Stmt::when(mask, body.stmts, span)],
+            None => body.stmts,
+        };
+        let mut name = name;
+        for control in controls {
+            let (mut kind, exprs) = counted(control, name.take());
+            if let StmtKind::Loop(counter) = &mut kind {
+                counter.declares_index = true;
+            }
+            stmts = vec![Stmt::made(kind, exprs, vec![stmts], span)];
+        }
+        stmts
+            .pop()
+            .unwrap_or_else(|| Stmt::scope(vec![], vec![], span))
+    }
+
+    fn concurrent(
+        &mut self,
+        mut rest: Cursor<'a>,
+        name: Option<String>,
+        terminal: Option<&'a str>,
+    ) -> Result<Stmt> {
+        let place = Span::at(self.position);
+        let list = rest.bracket('(').ok_or(self.not_understood())?;
+        let header = self.controls(list);
+        let depth = Clause::new(Name::Collapse, [Expr::integer(header.0.len() as i64)]);
+        let mut directive = Directive::new(
+            Kind::Loop,
+            [Clause::new(Name::Independent, []), depth],
+            place,
+        );
+        let mut copies = Vec::new();
+        while let (Some(word), Some(mut list)) = (rest.word(), rest.bracket('(')) {
+            let word = word.to_ascii_lowercase();
+            let mut clause = Clause::new(
+                if word == "reduce" {
+                    Name::Reduction
+                } else {
+                    Name::Private
+                },
+                [],
+            );
+            if let Some((operator, items)) = list.split_at_colon() {
+                (clause.modifiers, list) = (vec![operator.text().to_ascii_lowercase()], items);
+            }
+            clause.arguments = list
+                .split(',')
+                .iter()
+                .map(|item| self.item(item.span))
+                .collect();
+            match word.as_str() {
+                "local" | "reduce" => directive.clauses.push(clause),
+                "local_init" => copies.append(&mut clause.arguments),
+                _ => {}
+            }
+        }
+        // Each iteration starts with its own copy of the value outside.
+        let mut prelude = Vec::new();
+        for outer in copies {
+            let copy = self.unit.temporary_like(&outer);
+            self.names.bind(&self.source[outer.span], copy);
+            prelude.push((copy, Stmt::assign(Expr::variable(copy), outer, place)));
+        }
+        let mut body = self.loop_body(terminal)?;
+        if !prelude.is_empty() {
+            let (copies, mut stmts): (Vec<_>, Vec<_>) = prelude.into_iter().unzip();
+            stmts.append(&mut body.stmts);
+            body.stmts = vec![Stmt::scope(copies, stmts, place)];
+        }
+        Ok(self.nest(header, name, body, place).with(directive))
+    }
+
+    /// A `forall` is a nest of loops where it has one assignment, whose value does not use its target.
+    pub(super) fn forall(&mut self, mut rest: Cursor<'a>) -> Result<Stmt> {
+        let start = self.position;
+        let list = rest.bracket('(').ok_or(self.not_understood())?;
+        let read_body = |reader: &mut Self| {
+            if rest.is_done() {
+                reader.loop_body(None)
+            } else {
+                reader.bare_block(rest)
+            }
+        };
+        if self.state.regions > 0 {
+            let header = self.controls(list);
+            let body = read_body(self)?;
+            let is_plain =
+                body.sole()
+                    .and_then(Stmt::as_assignment)
+                    .is_some_and(|(target, _, value)| {
+                        let own = self.unit.text(target.span);
+                        let is_other_part = |expr: &Expr| {
+                            expr.root() == target.root() && self.unit.text(expr.span) != own
+                        };
+                        let mut uses = header
+                            .1
+                            .iter()
+                            .chain(header.0.iter().flat_map(|(_, bounds)| bounds))
+                            .chain([value]);
+                        uses.all(|expr| !expr.has_effects() && !expr.any_reference(&is_other_part))
+                            && !self.unit.may_be_aliased(target)
+                    });
+            let nest = self.nest(header, None, body, Span::at(start));
+            if is_plain {
+                return Ok(nest);
+            }
+            self.position = start;
+        }
+        let exprs = self.variables_in(list.span);
+        let body = read_body(self)?;
+        Ok(Stmt::read(
+            StmtKind::Opaque,
+            exprs,
+            vec![body],
+            Span::new(start, self.position),
+        ))
+    }
+
+    /// Drops the labels that only end loops which now have `end do`, and forgets others that nothing jumps to.
+    pub(super) fn settle_labels(&mut self, block: &mut Block, is_directed: bool) {
+        for stmt in &mut block.stmts {
+            let is_directed =
+                is_directed || stmt.is_compute() || stmt.directive_kind() == Some(Kind::Loop);
+            let terminal = self.state.labelled_loops.get(&stmt.span.start).copied();
+            if let Some(terminal) = terminal.filter(|_| stmt.repeats())
+                && (is_directed || stmt.any(&|inner| inner.directive.is_some()))
+            {
+                stmt.is_made = true;
+                let is_unused = |inner: &Stmt| matches!(&inner.kind, StmtKind::Label(label) if label == terminal && !self.state.targets.contains(label));
+                stmt.blocks[0].stmts.retain(|inner| !is_unused(inner));
+            }
+            if matches!(&stmt.kind, StmtKind::Label(label) if !self.state.targets.contains(label)) {
+                stmt.kind = StmtKind::Inert;
+            }
+            stmt.blocks
+                .iter_mut()
+                .for_each(|block| self.settle_labels(block, is_directed));
+        }
+    }
+
+    /// Whether the statement is `do concurrent`.
+    pub(super) fn is_concurrent(statement: Statement<'_>) -> bool {
+        let mut rest = statement.rest;
+        digits(&mut rest);
+        rest.eat(",");
+        statement.keyword == Keyword::Do && rest.eat("concurrent (")
+    }
+}

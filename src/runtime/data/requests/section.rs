@@ -1,0 +1,146 @@
+//! Array sections with gaps. The device's copy spans the gaps, but only the elements ever come back.
+
+use smallvec::SmallVec;
+
+use super::Intent;
+use crate::address::HostRange;
+use crate::error::{Error, Result};
+use crate::ids::QueueId;
+use crate::observe::Action;
+use crate::runtime::Device;
+use crate::runtime::clause::{Clause, Direction, IfAbsent};
+use crate::runtime::data::pieces::Pieces;
+use crate::runtime::data::{Lifetime, managed, update};
+use crate::runtime::work::Work;
+
+/// Elements at regular distances.
+#[derive(Clone)]
+pub struct Section {
+    /// From its lowest byte to its highest.
+    pub host: HostRange,
+    /// The bytes in each stretch with no gap.
+    run: usize,
+    /// The distance and the number of such stretches in each further dimension.
+    steps: SmallVec<[(usize, usize); 4]>,
+}
+
+impl From<HostRange> for Section {
+    fn from(host: HostRange) -> Self {
+        Self::new(host, host.len(), [])
+    }
+}
+
+impl Section {
+    /// `dimensions` are each one's stride in bytes and its extent, the fastest first.
+    pub fn new(
+        host: HostRange,
+        element_size: usize,
+        dimensions: impl IntoIterator<Item = (usize, usize)>,
+    ) -> Self {
+        let (mut run, mut steps) = (element_size, SmallVec::new());
+        for (stride, extent) in dimensions.into_iter().filter(|&(_, extent)| extent > 1) {
+            if steps.is_empty() && stride == run {
+                run *= extent
+            } else {
+                steps.push((stride, extent))
+            }
+        }
+        Self { host, run, steps }
+    }
+
+    pub(super) fn has_gaps(&self) -> bool {
+        !self.steps.is_empty()
+    }
+
+    fn pieces(&self) -> Pieces {
+        let start = |mut number: usize| -> usize {
+            let along = |&(stride, extent): &(usize, usize)| {
+                let index = number % extent;
+                number /= extent;
+                stride * index
+            };
+            self.steps.iter().map(along).sum()
+        };
+        (0..self.steps.iter().map(|(_, extent)| extent).product())
+            .map(start)
+            .map(|start| start..start + self.run)
+            .collect()
+    }
+
+    pub(super) fn update(&self, device: &'static Device, intent: Intent, queue: QueueId) -> Result {
+        let data = intent.data(self.host);
+        device.span(queue, Action::Update, || {
+            let mut work = Work::begin(device, queue)?;
+            if !managed::update(&mut work, &data) {
+                match update::transfer(
+                    &mut work,
+                    self.host,
+                    Some(self.pieces()),
+                    data.direction(),
+                    true,
+                ) {
+                    Err(Error::NotPresent(_)) if data.if_absent == IfAbsent::Skip => {}
+                    done => done?,
+                }
+            }
+            work.finish().map(drop)
+        })
+    }
+
+    /// Downloads the elements, if the release that comes next will end their mapping.
+    pub(in crate::runtime::data) fn download_if_last(
+        &self,
+        device: &'static Device,
+        lifetime: Lifetime,
+        finalizes: bool,
+        queue: QueueId,
+    ) -> Result {
+        let is_last = device.read_table().find(self.host)?.is_some_and(|mapping| {
+            match lifetime.is_dynamic() {
+                true => mapping.structured == 0 && (finalizes || mapping.dynamic == 1),
+                false => mapping.structured == 1 && mapping.dynamic == 0,
+            }
+        });
+        if !is_last {
+            return Ok(());
+        }
+        let mut work = Work::begin(device, queue)?;
+        update::transfer(
+            &mut work,
+            self.host,
+            Some(self.pieces()),
+            Direction::ToHost,
+            true,
+        )?;
+        work.finish().map(drop)
+    }
+}
+
+/// One clause for each group of sections that overlap, and the sections that must come back by themselves.
+pub(super) fn merge(mut sections: Vec<(Section, Intent)>) -> (Vec<Clause>, Vec<Section>) {
+    sections.sort_by_key(|(section, _)| section.host.start());
+    let (mut clauses, mut downloads, mut rest) = (Vec::new(), Vec::new(), &sections[..]);
+    while let [(first, intent), ..] = rest {
+        let (mut data, mut count) = (intent.data(first.host), 1);
+        while let Some((next, intent)) = rest
+            .get(count)
+            .filter(|(next, _)| next.host.start() < data.host.end())
+        {
+            data.host = data.host.joined_with(next.host);
+            data.copy_in |= intent.copies_in;
+            count += 1;
+        }
+        if count > 1 || first.has_gaps() {
+            data.copy_out = false;
+            downloads.extend(
+                rest[..count]
+                    .iter()
+                    .filter(|(_, intent)| intent.copies_out)
+                    .map(|(section, _)| section.clone()),
+            );
+        }
+        clauses.push(data.into());
+        rest = &rest[count..];
+    }
+    (clauses, downloads)
+}
