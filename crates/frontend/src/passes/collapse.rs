@@ -93,16 +93,15 @@ pub fn prepare(unit: &mut Unit, outer: &mut Stmt, depth: usize) -> usize {
             Expr::integer(0)
         };
         let none = counted.first.clone().apply(Operator::Subtract, beyond);
-        let own_type = |value: Expr| match of {
-            Type::Integer(bytes) if unit.is_fortran() => library::convert(unit, value, bytes),
-            _ => value,
+        let limit = match (of, counted.counter.is_ascending) {
+            _ if !unit.is_fortran() => library::choose(unit, counted.runs(), counted.limit.clone(), none),
+            // gfortran would put a call that stood twice in a `block`, between the loops.
+            (Type::Integer(bytes), Some(is_ascending)) => {
+                let ends = [counted.limit.clone(), none].map(|end| library::convert(unit, end, bytes));
+                Expr::made(ExprKind::Operation(if is_ascending { Operator::Max } else { Operator::Min }), ends)
+            }
+            _ => continue,
         };
-        let limit = library::choose(
-            unit,
-            counted.runs(),
-            own_type(counted.limit.clone()),
-            own_type(none),
-        );
         stmt.exprs[1].replace(limit);
     }
     if is_wide || total.is_some_and(|total| i32::try_from(total).is_ok()) {
