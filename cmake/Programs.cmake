@@ -34,6 +34,7 @@ target_link_libraries(acc_rs INTERFACE -Wl,--push-state,--no-as-needed,-lacc_rs,
 #   OPENMP       OpenMP threads beside OpenACC
 #   MPI          MPI's C library, and the module `mpi_ranks` for Fortran; not built without MPI
 #   EXTENDED     our headers and Fortran modules in place of GCC's; implies MODES linked
+#   REWRITTEN    through the front end; implies MODES linked
 #   NO_OFFLOAD   no GPU code
 #   MODES        linked, preloaded or both (the default)
 #   OPTIONS      further flags, for compiling and linking
@@ -41,7 +42,7 @@ target_link_libraries(acc_rs INTERFACE -Wl,--push-state,--no-as-needed,-lacc_rs,
 #   LIBRARIES    further libraries or targets
 #   DEPENDS      targets that the program loads as it runs
 function(acc_add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "HARNESS;OPENMP;MPI;EXTENDED;NO_OFFLOAD" ""
+  cmake_parse_arguments(PARSE_ARGV 1 arg "HARNESS;OPENMP;MPI;EXTENDED;REWRITTEN;NO_OFFLOAD" ""
     "SOURCES;MODES;OPTIONS;LINK_OPTIONS;LIBRARIES;DEPENDS")
   if(arg_MPI AND NOT MPI_C_FOUND)
     message(STATUS "No MPI: ${name} is not built")
@@ -51,7 +52,7 @@ function(acc_add_program name)
 
   if(NOT arg_MODES)
     set(arg_MODES linked)
-    if(NOT arg_EXTENDED)
+    if(NOT arg_EXTENDED AND NOT arg_REWRITTEN)
       list(APPEND arg_MODES preloaded)
     endif()
   endif()
@@ -72,6 +73,11 @@ function(acc_add_program name)
       list(APPEND openacc_options ${option})
     endif()
   endforeach()
+
+  if(arg_REWRITTEN)
+    list(APPEND arg_OPTIONS -B${ACC_HOOKS}/)
+    set_property(SOURCE ${arg_SOURCES} APPEND PROPERTY OBJECT_DEPENDS ${ACC_RS_DIR}/acc-rs)
+  endif()
 
   add_library(${name}.objects OBJECT ${arg_SOURCES})
   acc_use_openacc(${name}.objects ${openacc_options})

@@ -26,6 +26,18 @@ acc_stage(${PROJECT_SOURCE_DIR}/scripts/run-test)
 file(CREATE_LINK ${ACC_RS_DIR}/libacc_rs.so ${ACC_STAGE}/lib/libacc_rs.so SYMBOLIC)
 file(CREATE_LINK libacc_rs.so ${ACC_STAGE}/lib/libacc_rs.so.0 SYMBOLIC)
 
+# What an installation has in lib/acc_rs for the front end.
+set(ACC_HOOKS ${PROJECT_BINARY_DIR}/hooks)
+file(MAKE_DIRECTORY ${ACC_HOOKS}/accel/nvptx-none)
+foreach(compiler IN ITEMS cc1 cc1plus f951)
+  file(CREATE_LINK ${ACC_RS_DIR}/acc-rs ${ACC_HOOKS}/${compiler} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packaging/gcc.specs ${ACC_HOOKS}/gcc.specs SYMBOLIC)
+foreach(file IN ITEMS tools/mkoffload/accel/nvptx-none/mkoffload kernels/print.ptx)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${file} ${ACC_HOOKS}/accel/nvptx-none/${name} SYMBOLIC)
+endforeach()
+
 string(REGEX MATCH "^[0-9]+" ACC_GCC_VERSION ${CMAKE_C_COMPILER_VERSION})
 add_compile_options(-O2 -g1 -Wall -Wextra -Werror)
 

@@ -249,7 +249,16 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
     match job.rewrite(&text, &options)? {
         Outcome::Unchanged => return Ok(Next::AsAsked),
         Outcome::Refused => return Ok(Next::Stop(ExitCode::FAILURE)),
-        Outcome::Rewritten(new) => fs::write(&path, [heading, new].concat())?,
+        Outcome::Rewritten(new) => {
+            // GCC's own code for these draws warnings that are false.
+            if ["reduction(", "c_f_pointer"]
+                .iter()
+                .any(|word| memchr::memmem::find(&new, word.as_bytes()).is_some())
+            {
+                arguments.add(["-Wno-uninitialized", "-Wno-maybe-uninitialized"]);
+            }
+            fs::write(&path, [heading, new].concat())?;
+        }
     }
     io::stderr().write_all(&warnings)?;
     let mut last = Arguments::new(vec!["-I".into(), own_folder.into()]);

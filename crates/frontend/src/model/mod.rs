@@ -13,7 +13,7 @@ use std::rc::Rc;
 use cranelift_entity::PrimaryMap;
 pub use expr::{Callee, Expr, ExprKind, Operator};
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use stmt::{Block, Counter, Jump, Loop, Stmt, StmtKind};
 pub use symbol::{Attributes, Declaration, Entity, Extent, Shape, SymbolId, Type};
 
@@ -33,6 +33,8 @@ pub struct Unit {
     pub records: FxHashMap<String, Vec<Entity>>,
     /// The level of each procedure that has a `routine` directive, by its name.
     pub routines: FxHashMap<String, Level>,
+    /// Those of them whose directive was dropped.
+    pub unmarked_routines: FxHashSet<String>,
     /// What generated names start with. No name of the user's does.
     pub prefix: String,
     temporaries: usize,
@@ -63,8 +65,8 @@ pub struct Procedure {
     /// The variables that end with it.
     pub locals: Variables,
     pub body: Block,
-    /// In C, where each declaration of it starts.
-    pub declared_at: Vec<usize>,
+    /// In C, where each declaration of it starts, and whether that is a definition inside a class.
+    pub declared_at: Vec<(usize, bool)>,
     /// In Fortran, where its `end` statement starts, and whether `contains` comes before that.
     pub end: usize,
     pub has_contains: bool,
@@ -105,6 +107,7 @@ impl Unit {
             symbols: PrimaryMap::new(),
             records: FxHashMap::default(),
             routines: FxHashMap::default(),
+            unmarked_routines: FxHashSet::default(),
             prefix,
             temporaries: 0,
         }

@@ -94,11 +94,21 @@ pub fn prepare(unit: &mut Unit, outer: &mut Stmt, depth: usize) -> usize {
         };
         let none = counted.first.clone().apply(Operator::Subtract, beyond);
         let limit = match (of, counted.counter.is_ascending) {
-            _ if !unit.is_fortran() => library::choose(unit, counted.runs(), counted.limit.clone(), none),
+            _ if !unit.is_fortran() => {
+                library::choose(unit, counted.runs(), counted.limit.clone(), none)
+            }
             // gfortran would put a call that stood twice in a `block`, between the loops.
             (Type::Integer(bytes), Some(is_ascending)) => {
-                let ends = [counted.limit.clone(), none].map(|end| library::convert(unit, end, bytes));
-                Expr::made(ExprKind::Operation(if is_ascending { Operator::Max } else { Operator::Min }), ends)
+                let ends =
+                    [counted.limit.clone(), none].map(|end| library::convert(unit, end, bytes));
+                Expr::made(
+                    ExprKind::Operation(if is_ascending {
+                        Operator::Max
+                    } else {
+                        Operator::Min
+                    }),
+                    ends,
+                )
             }
             _ => continue,
         };

@@ -5,22 +5,26 @@ use crate::directive::{Clause, Directive, Kind, Level, Name};
 use crate::model::{Attributes, Block, Expr, ProcedureKind, Program, Stmt, Variables};
 use crate::source::Span;
 
-fn at(offset: usize, directive: Directive) -> Block {
+fn at(offset: usize, stmt: Stmt) -> Block {
     Block {
         span: Span::at(offset),
-        ..vec![Stmt::standalone(directive)].into()
+        ..vec![stmt].into()
     }
 }
 
 /// `on_device` are the positions of those procedures.
 pub fn run(context: &mut Context<'_>, program: &mut Program, on_device: &[usize]) {
     let unit = &mut *context.unit;
-    let mut implied = Vec::new();
+
     for &index in on_device {
         let procedure = &mut program.procedures[index];
         let is_new = !unit.routines.contains_key(&procedure.name);
-        if is_new || implied.contains(&procedure.name) {
-            let mut level = Level::Seq;
+        if is_new || unit.unmarked_routines.contains(&procedure.name) {
+            let mut level = unit
+                .routines
+                .get(&procedure.name)
+                .copied()
+                .unwrap_or(Level::Seq);
             procedure.body.walk(&mut |stmt| {
                 level = stmt
                     .directive
@@ -32,14 +36,11 @@ pub fn run(context: &mut Context<'_>, program: &mut Program, on_device: &[usize]
                 continue;
             }
             unit.routines.insert(procedure.name.clone(), level);
-            implied.push(procedure.name.clone());
-            let place = Span::at(
-                procedure
-                    .declared_at
-                    .last()
-                    .copied()
-                    .unwrap_or(procedure.body.span.start.saturating_sub(1)),
-            );
+            unit.unmarked_routines.insert(procedure.name.clone());
+            let place = Span::at(procedure.declared_at.last().map_or(
+                procedure.body.span.start.saturating_sub(1),
+                |&(offset, _)| offset,
+            ));
             let directive = |offset| {
                 Directive::new(
                     Kind::Routine,
@@ -61,12 +62,21 @@ pub fn run(context: &mut Context<'_>, program: &mut Program, on_device: &[usize]
                     Stmt::standalone(directive(place.start)),
                 );
             }
-            context.additions.extend(
-                procedure
-                    .declared_at
-                    .iter()
-                    .map(|&offset| at(offset, directive(offset))),
-            );
+            // A function that is defined in its class can have no directive, so it is inlined into its callers.
+            let mark = |&(offset, is_in_class): &(usize, bool)| match is_in_class {
+                true => at(
+                    offset,
+                    Stmt::verbatim(
+                        "__attribute__((__always_inline__))",
+                        vec![],
+                        Span::at(offset),
+                    ),
+                ),
+                false => at(offset, Stmt::standalone(directive(offset))),
+            };
+            context
+                .additions
+                .extend(procedure.declared_at.iter().map(mark));
         }
         let used: Variables = procedure
             .body
@@ -98,7 +108,9 @@ pub fn run(context: &mut Context<'_>, program: &mut Program, on_device: &[usize]
                     [Clause::new(Name::Copyin, [Expr::variable(symbol)])],
                     Span::at(procedure.end - 1),
                 );
-                context.additions.push(at(procedure.end, declare));
+                context
+                    .additions
+                    .push(at(procedure.end, Stmt::standalone(declare)));
             }
         }
     }

@@ -50,7 +50,7 @@ struct Reader<'a> {
     /// What a `routine` directive says of the function that comes next.
     next_routine: Option<Level>,
     /// Where each function is declared.
-    declarations: FxHashMap<String, Vec<usize>>,
+    declarations: FxHashMap<String, Vec<(usize, bool)>>,
     program: Program,
     depth: usize,
     /// How many compute constructs are open.
@@ -210,7 +210,11 @@ impl<'a> Reader<'a> {
                 if let [function] = &declared[..]
                     && function.parameters.is_some()
                 {
-                    self.note_function(function, start);
+                    self.note_function(
+                        function,
+                        record.is_none().then_some((start, false)),
+                        record,
+                    );
                 }
                 let class = item.child_by_field_name("type").unwrap_or(item);
                 if let Some(members) = class
@@ -225,12 +229,26 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn note_function(&mut self, function: &Declared<'_>, start: usize) {
+    fn note_function(
+        &mut self,
+        function: &Declared<'_>,
+        place: Option<(usize, bool)>,
+        record: Option<&str>,
+    ) {
         let name = &function.entity.name;
         self.declarations
             .entry(name.clone())
             .or_default()
-            .push(start);
+            .extend(place);
+        // GCC takes no `routine` directive inside a class.
+        if record.is_some() && self.next_routine.is_some() {
+            self.program
+                .declarations
+                .last_mut()
+                .into_iter()
+                .for_each(|directive| directive.stmts.clear());
+            self.unit.unmarked_routines.insert(name.clone());
+        }
         self.unit
             .routines
             .extend(self.next_routine.take().map(|level| (name.clone(), level)));
@@ -247,7 +265,8 @@ impl<'a> Reader<'a> {
         let Some(function) = self.declarators(definition).pop() else {
             return Ok(());
         };
-        self.note_function(&function, start);
+        let place = record.map_or((start, false), |_| (self.span(definition).start, true));
+        self.note_function(&function, Some(place), record);
         let is_in_class = record.is_some();
         let record = (function.owner.as_deref().or(record))
             .filter(|&name| self.unit.records.contains_key(name));

@@ -236,7 +236,11 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn statement(&mut self, node: Node<'_>) -> Result<Stmt> {
-        let span = self.span(node);
+        // The grammar leaves the semicolon of `enum { A };` outside.
+        let semicolon = node
+            .next_sibling()
+            .filter(|next| next.kind() == ";" && !next.is_named());
+        let span = self.span(node).to(self.span(semicolon.unwrap_or(node)));
         let field = |name| node.child_by_field_name(name);
         let children = named_children(node);
         let is_whole = !children.iter().any(Node::is_error);

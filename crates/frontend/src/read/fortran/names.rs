@@ -58,17 +58,23 @@ impl<'a> Names<'a> {
                     .is_some_and(|entries| entries.contains_key(name))
         };
         let depth = self.scopes.iter().rposition(holds)?;
-        let is_result = self
+        let entry = self.scopes[depth]
+            .entries
+            .and_then(|entries| entries.get(name))
+            .copied()
+            .unwrap_or_default();
+        // Inside a function, its name is a variable of its own.
+        let own = self
             .scopes
             .iter()
-            .any(|scope| scope.unit.as_deref() == Some(name));
+            .rposition(|scope| scope.unit.as_deref() == Some(name));
+        let own = own.filter(|_| entry.has("FUNCTION") && !entry.has("RECURSIVE"));
+        let (depth, is_result) = (own.unwrap_or(depth), own.is_some());
         let is_captured = self.scopes[depth + 1..]
             .iter()
             .any(|scope| scope.unit.is_some());
         let scope = &mut self.scopes[depth];
         if !scope.symbols.contains_key(name) {
-            let entry = scope.entries?[name];
-            let is_result = is_result && entry.has("FUNCTION") && !entry.has("RECURSIVE");
             if !entry.has("VARIABLE") && !entry.has("PARAMETER") && !is_result {
                 return None;
             }
@@ -79,7 +85,7 @@ impl<'a> Names<'a> {
             if key.is_some_and(|key| self.modules.declared.contains(&key)) {
                 entity.attributes.insert(Attributes::DECLARED);
             }
-            if scope.is_module && !is_result {
+            if scope.is_module {
                 entity.attributes.insert(Attributes::STATIC);
             }
             scope

@@ -1,0 +1,141 @@
+/* Data that GCC alone does not find, or cannot move. */
+#include <openacc.h>
+#include <stdlib.h>
+
+#include "check.h"
+
+enum { N = 1000, ROWS = 40 };
+
+static double *counting(int n)
+{
+    double *values = malloc(n * sizeof *values);
+    for (int i = 0; i < n; i++) values[i] = i;
+    return values;
+}
+
+static double scale, table[4];
+#pragma acc declare create(scale, table)
+
+#pragma acc routine seq
+static double scaled(int i) { return scale * table[i % 4]; }
+
+CASE(update_copies_a_declare_variable)
+{
+    double sum = 0;
+    scale = 2, table[1] = 3;
+#pragma acc update device(scale, table)
+#pragma acc parallel loop reduction(+ : sum)
+    for (int i = 0; i < N; i++) sum += scaled(i);
+#pragma acc parallel num_gangs(1)
+    table[2] = 5;
+#pragma acc update self(table[2 : 1])
+    CHECK_EQ(sum, 6 * N / 4);
+    CHECK_EQ(table[2], 5);
+}
+
+CASE(a_bare_pointer_means_what_is_present)
+{
+    double *a = counting(N);
+#pragma acc enter data copyin(a[1 : N - 1])
+#pragma acc parallel loop present(a)
+    for (int i = 1; i < N; i++) a[i] *= 2;
+#pragma acc exit data copyout(a[1 : N - 1])
+#pragma acc enter data copyin(a[0 : N])
+#pragma acc data present(a)
+#pragma acc kernels
+    for (int i = 0; i < N; i++) a[i] += 1;
+#pragma acc update self(a)
+    CHECK_EQ(a[N - 1], 2 * N - 1);
+#pragma acc exit data delete (a)
+    CHECK_EQ(acc_is_present(a, 1), running_on("host"));
+    free(a);
+}
+
+CASE(a_section_around_a_region_need_not_start_at_zero)
+{
+    static double fixed[N];
+    double *a = counting(N);
+#pragma acc data copy(a[10 : 20], fixed[10 : 20])
+#pragma acc parallel loop
+    for (int i = 10; i < 30; i++) a[i] = fixed[i] = -1;
+    CHECK_EQ(a[29] + fixed[10] + a[30], 28);
+    free(a);
+}
+
+static void twice(double a[N])
+{
+#pragma acc data copy(a)
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) a[i] *= 2;
+}
+
+CASE(an_extent_comes_from_the_declaration_or_the_loop)
+{
+    int n = ROWS, m = N / ROWS;
+    double *a = counting(N), *b = counting(N);
+    twice(a);
+#pragma acc parallel loop
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i < m; i++) b[j * m + i] = j > 0 ? a[(j - 1) * m + i] : -1;
+    CHECK_EQ(b[0], -1);
+    CHECK_EQ(b[N - 1], 2 * (N - 1 - m));
+    free(a), free(b);
+}
+
+CASE(a_pointer_in_a_structure_is_followed)
+{
+    struct field { int n; double *values; } own = {N, counting(N)}, *other = &own;
+#pragma acc parallel loop
+    for (int i = 0; i < own.n; i++) own.values[i] += 1;
+#pragma acc kernels
+    for (int i = 0; i < other->n; i++) other->values[i] *= 2;
+    CHECK_EQ(own.values[N - 1], 2 * N);
+    free(own.values);
+}
+
+CASE(a_device_pointer_needs_no_clause) // ON emulated gpu
+{
+    double *raw = acc_malloc(N * sizeof *raw), last;
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) raw[i] = i;
+    acc_memcpy_from_device(&last, raw + N - 1, sizeof last);
+    CHECK_EQ(last, N - 1);
+    acc_free(raw);
+}
+
+CASE(an_unknown_extent_is_an_error) // ON emulated gpu FAILS "pointer .values. at .*data.c:[0-9]+ is not present"
+{
+    double *values = counting(N), sum = 0;
+#pragma acc parallel loop reduction(+ : sum)
+    for (int i = 0; i < N; i++) sum += values[i * 7 % N];
+    CHECK_EQ(sum, 0);
+}
+
+CASE(rows_are_copied_and_attached)
+{
+    double *rows[ROWS], **matrix = rows;
+    for (int j = 0; j < ROWS; j++) rows[j] = counting(N);
+#pragma acc parallel loop copy(matrix[0 : ROWS][0 : N])
+    for (int j = 0; j < ROWS; j++)
+        for (int i = 0; i < N; i++) matrix[j][i] += j;
+#pragma acc enter data copyin(matrix[0 : ROWS][0 : N])
+#pragma acc kernels loop independent present(matrix)
+    for (int j = 0; j < ROWS; j++) matrix[j][1] = -1;
+#pragma acc update self(matrix[2 : 1][0 : N])
+    CHECK_EQ(rows[2][1], -1);
+#pragma acc exit data copyout(matrix[0 : ROWS][0 : N])
+    CHECK_EQ(rows[ROWS - 1][N - 1] + rows[ROWS - 1][1], ROWS + N - 3);
+    CHECK_EQ(acc_is_present(rows[5], 1), running_on("host"));
+    for (int j = 0; j < ROWS; j++) free(rows[j]);
+}
+
+CASE(zero_fills_new_data_and_a_data_construct_may_be_queued) // ON emulated gpu
+{
+    double *a = counting(N), *b = counting(N);
+#pragma acc data copyout(zero : a[0 : N]) copy(b[0 : N]) async(3)
+#pragma acc parallel loop async(3) copyin(readonly : b[0 : N])
+    for (int i = 0; i < N; i++) a[i] += b[i];
+#pragma acc wait(3)
+    CHECK_EQ(a[N - 1], N - 1);
+    free(a), free(b);
+}

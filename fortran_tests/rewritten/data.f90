@@ -1,0 +1,184 @@
+! Data that GCC alone does not find, or moves wrongly.
+module rewritten_data
+  use checks
+  use openacc
+  implicit none
+  integer, parameter :: n = 40
+  integer :: scale, table(4)
+  integer, allocatable :: field(:)
+  !$acc declare create(scale, table, field)
+contains
+  integer function scaled(i)
+    !$acc routine seq
+    integer, value :: i
+    scaled = scale * table(2) + field(i)
+  end function
+
+  subroutine declared()
+    integer :: total, i
+    allocate(field(n))
+    scale = 2
+    table = 3
+    field = 1
+    total = 0
+    !$acc update device(scale, table, field)
+    !$acc parallel loop reduction(+:total)
+    do i = 1, n
+      total = total + scaled(i)
+    end do
+    call check(total == 7 * n, 'the device has the values')
+    deallocate(field)
+    call resident()
+    call resident()
+  end subroutine
+
+  subroutine resident()
+    integer, allocatable :: work(:)
+    !$acc declare device_resident(work)
+    integer :: total, i
+    allocate(work(n))
+    total = 0
+    !$acc parallel loop present(work)
+    do i = 1, n
+      work(i) = i
+    end do
+    !$acc parallel loop present(work) reduction(+:total)
+    do i = 1, n
+      total = total + work(i)
+    end do
+    call check(total == n * (n + 1) / 2, 'the array stays on the device')
+  end subroutine
+
+  subroutine copy_band(to, from)
+    integer, intent(inout) :: to(:, :)
+    integer, intent(in) :: from(:, :)
+    !$acc kernels copyout(to) copyin(from)
+    to = from + 1
+    !$acc end kernels
+  end subroutine
+
+  subroutine clear_band(band)
+    integer, intent(inout) :: band(:, :)
+    !$acc kernels present(band)
+    band = 0
+    !$acc end kernels
+  end subroutine
+
+  subroutine bands()
+    integer :: a(n, n)
+    a = 5
+    call copy_band(a(11:20, :), a(1:10, :))
+    call copy_band(a(40:31:-1, :), a(11:20, :))
+    call check(all(a(11:20, :) == 6) .and. all(a(31:, :) == 7) .and. sum(a) == 23 * 10 * n, 'only the bands change')
+    !$acc data copy(a)
+    call clear_band(a(31:, :))
+    !$acc end data
+    call check(sum(a) == 16 * 10 * n, 'a band of what is present is present')
+  end subroutine
+
+  subroutine updates()
+    type point
+      integer :: x, y
+    end type
+    type(point) :: points(n)
+    integer :: a(n, n), i
+    a = 0
+    points = point(0, 0)
+    !$acc data copyin(a, points)
+    !$acc parallel loop
+    do i = 1, n
+      a(i, :) = 1
+      points(i) = point(1, 1)
+    end do
+    !$acc update host(a(11:20, :), a(1:5:2, 1), points%y)
+    !$acc end data
+    call check(sum(a) == 10 * n + 3 .and. a(3, 1) == 1, 'only the sections come back')
+    call check(all(points%x == 0) .and. all(points%y == 1), 'only the component comes back')
+  end subroutine
+
+  subroutine fill(values, last)
+    integer :: values(*)
+    integer, pointer :: last
+    integer :: i
+    !$acc parallel loop
+    do i = 1, last
+      values(i) = i
+    end do
+  end subroutine
+
+  subroutine no_extent()
+    integer :: a(n)
+    integer, pointer :: last
+    allocate(last)
+    last = 30
+    a = 0
+    !$acc data copy(a(:35))
+    call fill(a, last)
+    !$acc kernels
+    a(35) = -1
+    !$acc end kernels
+    !$acc end data
+    call check(a(30) == 30 .and. a(31) == 0 .and. a(35) == -1, 'what is present is found')
+    deallocate(last)
+  end subroutine
+
+  subroutine device_addresses()
+    use, intrinsic :: iso_c_binding, only: c_int, c_size_t
+    interface
+      subroutine receive(to, from, bytes) bind(c, name='acc_memcpy_from_device')
+        import
+        integer(c_int) :: to(*), from(*)
+        integer(c_size_t), value :: bytes
+      end subroutine
+    end interface
+    integer, allocatable :: a(:, :)
+    integer :: column(n), j
+    allocate(a(n, 0:3))
+    a = -1
+    !$acc data create(a)
+    !$acc parallel loop
+    do j = 0, 3
+      a(:, j) = j
+    end do
+    !$acc host_data use_device(a)
+    call receive(column, a(:, 2), 4_c_size_t * n)
+    !$acc end host_data
+    !$acc end data
+    call check(all(column == 2), 'the section is of the copy on the device')
+  end subroutine
+
+  subroutine zeros()
+    integer :: a(n)
+    a = 9
+    !$acc data copyout(zero: a) async(2)
+    !$acc kernels async(2)
+    a(2:) = a(2:) + 1
+    !$acc end kernels
+    !$acc end data
+    !$acc wait(2)
+    call check(a(1) == 0 .and. a(n) == 1, 'the copy starts with zeros')
+  end subroutine
+end module
+
+program data
+  use rewritten_data
+  implicit none
+
+  select case (case_name())
+  case ('the_device_follows_declare_variables')
+    call declared()
+  case ('a_strided_argument_moves_only_its_elements')
+    call bands()
+  case ('a_strided_update_moves_only_its_elements') ! ON emulated gpu
+    call updates()
+  case ('pointers_and_arrays_with_no_extent_are_found')
+    call no_extent()
+  case ('use_device_takes_an_allocatable')
+    call device_addresses()
+  case ('zero_fills_new_data_and_a_data_construct_may_be_queued') ! ON emulated gpu
+    call zeros()
+  case default
+    call unknown_case()
+  end select
+  call check_placement()
+end program

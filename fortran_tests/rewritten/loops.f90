@@ -1,0 +1,220 @@
+! Loops that need the front end to run in parallel, or to give the serial program's result.
+module rewritten_loops
+  use checks
+  implicit none
+  integer, parameter :: n = 3000, rows = 70, columns = 90
+  integer, parameter :: weights(0:2) = [1, 2, 4]
+contains
+  subroutine nests(steps)
+    integer, intent(in) :: steps
+    integer :: grid(rows, columns), next(rows, columns), change, sweeps, step, i, j
+    grid = 0
+    grid(:, 1) = 1
+    sweeps = 0
+    !$acc kernels
+    do step = 1, steps
+      change = 0
+      do j = 2, columns
+        do i = 1, rows
+          next(i, j) = grid(i, j - 1)
+          change = max(change, abs(next(i, j) - grid(i, j)))
+        end do
+      end do
+      if (change == 0) exit
+      if (step /= 4) then
+        grid(:, 2:) = next(:, 2:)
+        sweeps = sweeps + 1
+      end if
+    end do
+    !$acc end kernels
+    call check(sweeps == 4 .and. step == 6 .and. change == 1, 'the scalars have their last values')
+    call check(i == rows + 1 .and. j == columns + 1, 'so have the indexes')
+    call check(all(grid(:, :5) == 1) .and. all(grid(:, 6:) == 0), 'four sweeps were made')
+  end subroutine
+
+  subroutine array_syntax()
+    integer :: a(n), b(n), total, largest, i
+    logical :: is_any
+    !$acc kernels
+    do concurrent (i = 1:n)
+      a(i) = i
+    end do
+    b = 0
+    where (mod(a, 2) == 0)
+      b = a
+    elsewhere
+      b = -1
+    end where
+    a(2:) = a(:n - 1)
+    total = sum(b, mask=b > 0) + 1
+    largest = maxval(a)
+    is_any = any(b < 0)
+    !$acc end kernels
+    call check(a(n) == n - 1 .and. a(2) == 1, 'an assignment reads before it writes')
+    call check(total == 1 + (n / 2) * (n / 2 + 1) .and. largest == n - 1 .and. is_any, 'the totals')
+  end subroutine
+
+  subroutine columns_and_work_arrays()
+    integer :: a(rows, columns), pair(2), i, k
+    a = 1
+    !$acc kernels
+    do k = 2, columns
+      do i = 1, rows
+        a(i, k) = a(i, k) + a(i, k - 1)
+      end do
+    end do
+    do k = 1, columns
+      pair(1) = a(1, k)
+      pair(2) = k
+      a(1, k) = pair(1) + pair(2)
+    end do
+    !$acc end kernels
+    call check(a(rows, columns) == columns .and. a(1, columns) == 2 * columns, 'each column is summed in order')
+  end subroutine
+
+  subroutine outer_loop_only(last)
+    integer, intent(in) :: last
+    integer :: a(rows, columns), i, j
+    a = 0
+    !$acc parallel loop gang
+    do i = 1, min(rows, last)
+      do j = 1, min(columns, last)
+        a(i, j) = a(i, j) + 1
+      end do
+    end do
+    call check(all(a == merge(1, 0, last > 0)), 'each point is visited once, or none is')
+  end subroutine
+
+  subroutine implied_reductions()
+    integer :: largest, total, row, totals(columns), i, j
+    largest = 0
+    total = 0
+    !$acc parallel loop
+    do i = 1, n
+      largest = max(largest, i)
+    end do
+    !$acc parallel reduction(+:total)
+    !$acc loop gang
+    do j = 1, columns
+      row = 0
+      !$acc loop vector private(j) reduction(+:row)
+      do i = 1, rows
+        total = total + 1
+        row = row + j
+      end do
+      totals(j) = row
+    end do
+    !$acc end parallel
+    call check(largest == n .and. total == rows * columns, 'both are reduced')
+    call check(all(totals == [(rows * j, j = 1, columns)]), 'each gang has its own sum')
+  end subroutine
+
+  subroutine tiles()
+    integer :: a(rows, columns), i, j
+    a = 0
+    !$acc parallel loop tile(32, 8)
+    do j = 2, columns - 1
+      do i = 2, rows - 1
+        a(i, j) = a(i, j) + 1
+      end do
+    end do
+    call check(all(a(2:rows - 1, 2:columns - 1) == 1) .and. sum(a) == (rows - 2) * (columns - 2), 'once each')
+  end subroutine
+
+  subroutine compound_reductions()
+    type totals
+      integer :: mass
+    end type
+    type(totals) :: whole
+    integer :: counts(4), largest(3), i
+    whole%mass = 1
+    counts = 0
+    largest = 0
+    !$acc parallel loop reduction(+:counts, whole%mass) reduction(max:largest(2:3))
+    do i = 1, n
+      counts = counts + 1
+      largest(2 + mod(i, 2)) = max(largest(2 + mod(i, 2)), i)
+      whole%mass = whole%mass + 2
+    end do
+    call check(all(counts == n) .and. all(largest == [0, n, n - 1]) .and. whole%mass == 1 + 2 * n, 'all three')
+  end subroutine
+
+  subroutine automatic(length)
+    integer, intent(in) :: length
+    integer :: part(0:length), result(n), i, k
+    !$acc parallel loop private(part)
+    do i = 1, n
+      do k = 0, length
+        part(k) = i * k
+      end do
+      result(i) = sum(part)
+    end do
+    call check(all(result == [(10 * i, i = 1, n)]), 'each iteration has its own')
+  end subroutine
+
+  pure integer function weight(i)
+    integer, intent(in) :: i
+    weight = weights(mod(i, 3))
+  end function
+
+  subroutine calls()
+    integer :: total, i
+    total = 0
+    !$acc kernels
+    do i = 1, n
+      total = total + weight(i)
+    end do
+    !$acc end kernels
+    call check(total == 7 * n / 3, 'the function and its constant are on the device')
+  end subroutine
+
+  subroutine guard(value, limit)
+    !$acc routine seq
+    integer, intent(in) :: value, limit
+    if (value == 7) print *, '100% sure of', value, 2.5, .true., [1, 2]
+    if (value > limit) stop 'cannot go on'
+  end subroutine
+
+  subroutine guarded(limit)
+    integer, intent(in) :: limit
+    integer :: i
+    !$acc parallel loop
+    do i = 1, n
+      call guard(i, limit)
+    end do
+  end subroutine
+end module
+
+program loops
+  use rewritten_loops
+  implicit none
+
+  select case (case_name())
+  case ('nests_branches_and_a_time_loop_keep_their_order')
+    call nests(5)
+  case ('array_syntax_gives_the_serial_result')
+    call array_syntax()
+  case ('columns_and_work_arrays_are_parallel')
+    call columns_and_work_arrays()
+  case ('an_inner_loop_is_collapsed_and_empty_ranges_stay_empty')
+    call outer_loop_only(n)
+    call outer_loop_only(-3)
+  case ('reductions_need_no_clause')
+    call implied_reductions()
+  case ('a_tile_visits_each_point_once')
+    call tiles()
+  case ('arrays_sections_and_components_are_reduced')
+    call compound_reductions()
+  case ('an_automatic_array_may_be_private')
+    call automatic(4)
+  case ('a_function_of_the_file_needs_no_routine_directive')
+    call calls()
+  case ('device_code_prints') ! STDOUT "100% sure of +7 +2.5000+ +T +1 +2$"
+    call guarded(n)
+  case ('device_code_stops_with_its_message') ! ON gpu FAILS "kernel failed" STDOUT "cannot go on"
+    call guarded(n - 1)
+  case default
+    call unknown_case()
+  end select
+  call check_placement()
+end program

@@ -1,0 +1,98 @@
+! Directives as NVIDIA's and PGI's compilers take them, and those of OpenACC that GCC lacks.
+module rewritten_spellings
+  use checks
+  use openacc
+  implicit none
+  integer, parameter :: n = 1000, offsets(2) = [1, 2]
+  !$acc declare copyin(offsets)
+  integer, allocatable :: mirrored(:)
+  !$acc mirror(mirrored)
+contains
+  subroutine devices()
+    integer :: last
+    last = acc_get_num_devices(acc_device_nvidia) - 1
+    !$acc init device_type(nvidia)
+    !$acc set device_num(last) default_async(2)
+    call check(acc_get_device_num(acc_device_nvidia) == last, 'the device is chosen')
+    !$acc enter data copyin(last)
+    !$acc shutdown
+    call check(.not. acc_is_present(last), 'its data went with it')
+  end subroutine
+
+  subroutine clauses(a, length)
+    integer, intent(in) :: length
+    integer, intent(inout) :: a(length)
+    integer :: i
+    !$acc parallel loop gang(8) vector(128) copyin(a) copyout(a)
+    do i = 1, length
+      a(i) = a(i) + i
+    end do
+    !$acc parallel loop copy(a(length)) copyin(readonly: offsets) device_type(nvidia) vector_length(64)
+    do i = 1, length
+      a(i) = a(i) + offsets(1 + mod(i, 2))
+    end do
+  end subroutine
+
+  subroutine reverse(to, from)
+    integer :: to(n), from(n), i
+    !$acc reflected(from)
+    !$acc region do
+    do i = 1, n
+      to(i) = from(n + 1 - i)
+    end do
+  end subroutine
+
+  subroutine first_model()
+    integer :: a(n), scratch(n), i
+    allocate(mirrored(n))
+    !$acc data region local(scratch)
+    !$acc region
+    !$acc do parallel, vector(64)
+    do i = 1, n
+      scratch(i) = i
+    end do
+    mirrored = scratch
+    !$acc end region
+    !$acc end data region
+    call reverse(a, mirrored)
+    deallocate(mirrored)
+    call check(a(1) == n, 'each is its equivalent')
+  end subroutine
+
+  subroutine threads()
+    integer :: a(n, 4), own(2), total, part, i
+    total = 0
+    !$omp parallel do num_threads(4) private(own) reduction(+:total)
+    do part = 1, 4
+      own = part
+      !$acc parallel loop copyin(own) copyout(a(:, part)) reduction(+:total)
+      do i = 1, n
+        a(i, part) = own(2)
+        total = total + own(1)
+      end do
+    end do
+    call check(total == 10 * n .and. all(a(:, 3) == 3), 'each thread has run it')
+  end subroutine
+end module
+
+program spellings
+  use rewritten_spellings
+  implicit none
+  integer :: values(n)
+
+  select case (case_name())
+  case ('init_set_and_shutdown_are_carried_out') ! ON emulated gpu DEVICES 2
+    call devices()
+  case ('clauses_may_repeat_a_variable_and_give_sizes_anywhere')
+    values = 0
+    call clauses(values, n)
+    call check(values(1) == 3 .and. values(n) == n + 1, 'all of the array moves both ways')
+  case ('pgis_first_directives_work')
+    call first_model()
+  case ('each_thread_runs_a_directive_inside_omp_parallel')
+    call threads()
+  case default
+    call unknown_case()
+  end select
+  call check_placement()
+end program
