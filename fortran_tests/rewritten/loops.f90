@@ -36,8 +36,11 @@ contains
     integer :: a(n), b(n), total, largest, i
     logical :: is_any
     !$acc kernels
+    do i = 1, n
+      a(i) = 0
+    end do
     do concurrent (i = 1:n)
-      a(i) = i
+      a(i) = a(i) + i
     end do
     b = 0
     where (mod(a, 2) == 0)

@@ -70,6 +70,8 @@ pub struct Procedure {
     /// In Fortran, where its `end` statement starts, and whether `contains` comes before that.
     pub end: usize,
     pub has_contains: bool,
+    /// Where the specification part of the module around it ends.
+    pub module_end: Option<usize>,
     /// The text of the internal procedures that passes made, to go before that `end`.
     pub outlined: Block,
 }

@@ -55,7 +55,7 @@ pub enum StmtKind {
     Select,
     /// A block with these variables of its own: (selectors) \[body\]
     Scope(Vec<SymbolId>),
-    /// `associate`, made with a name for each expression: (selectors) \[body\]
+    /// `associate`, with a name for each expression: (selectors) \[body\]
     Associate(Vec<SymbolId>),
     /// A directive that stands alone.
     Directive,

@@ -17,6 +17,8 @@ pub struct Entity {
     pub attributes: Attributes,
     /// For a C parameter that is written as an array, the length between its brackets.
     pub declared_length: Option<Expr>,
+    /// For a named constant of Fortran, its value as a list of its elements.
+    pub value: String,
     /// How a generated variable is declared.
     pub declaration: Option<Declaration>,
     /// What the report calls a generated variable.
@@ -30,6 +32,7 @@ impl Entity {
             of,
             attributes,
             declared_length: None,
+            value: String::new(),
             declaration: None,
             shown_as: None,
         }

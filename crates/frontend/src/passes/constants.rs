@@ -1,107 +1,113 @@
 //! Lets a Fortran routine use a named constant that is an array, for which GCC demands a `declare` that it then rejects.
 //!
-//! The routine names the constant's value in brackets instead. GCC compiles that for the device by itself.
+//! The routine uses a variable with the same value instead, which `declare` puts on the device. It
+//! goes in the routine's module where there is one, since a pure procedure can keep no variable.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::Context;
+use crate::directive::{Clause, Directive, Kind, Name};
 use crate::model::{
-    Attributes, Declaration, Expr, ExprKind, Operator, Procedure, Stmt, StmtKind, SymbolId, Unit,
+    Attributes, Block, Declaration, Expr, ExprKind, Procedure, Stmt, SymbolId, Unit,
 };
+use crate::source::Span;
+use crate::write::type_name;
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
     let unit = &mut *context.unit;
     if !unit.is_fortran() || !unit.routines.contains_key(&procedure.name) {
         return;
     }
-    let start = procedure.specification_length();
-    let mut body = Stmt::scope(
-        vec![],
-        procedure.body.stmts.split_off(start),
-        procedure.body.span,
-    );
-    let mut names = indexmap::IndexMap::new();
-    body.walk_mut(&mut |stmt| {
+    let mut copies = IndexMap::new();
+    procedure.body.walk_mut(&mut |stmt| {
         stmt.exprs
             .iter_mut()
-            .for_each(|expr| substitute(unit, expr, &mut names))
+            .for_each(|expr| substitute(unit, expr, &mut copies))
     });
-    let mut stmts = body.blocks.remove(0).stmts;
-    if let Some(place) = stmts
-        .first()
-        .map(|first| first.span)
-        .filter(|_| !names.is_empty())
-    {
-        let values = names
-            .keys()
-            .map(|&constant| Expr::template("({})", [Expr::variable(constant)]))
-            .collect();
-        stmts = vec![Stmt::made(
-            StmtKind::Associate(names.into_values().collect()),
-            values,
-            vec![stmts],
+    let (place, access) = (
+        procedure.body.span,
+        procedure.module_end.map_or("", |_| ", private"),
+    );
+    let declare = |(constant, copy): (SymbolId, SymbolId)| {
+        let (entity, name) = (&unit.symbols[constant], unit.name(copy));
+        let bounds = entity
+            .of
+            .extents()
+            .iter()
+            .map(|extent| {
+                [&extent.lower, &extent.upper]
+                    .into_iter()
+                    .flatten()
+                    .join(":")
+            })
+            .join(", ");
+        let (of, value) = (type_name(unit, entity.of.scalar()), &entity.value);
+        let shape = entity
+            .of
+            .extents()
+            .iter()
+            .map(|extent| {
+                format!(
+                    "1 + ({})",
+                    [&extent.upper, &extent.lower]
+                        .into_iter()
+                        .flatten()
+                        .join(") - (")
+                )
+            })
+            .join(", ");
+        let text = format!("{of}{access} :: {name}({bounds}) = reshape({value}, [{shape}])");
+        let directive = Directive::new(
+            Kind::Declare,
+            [Clause::new(Name::Copyin, [Expr::variable(copy)])],
             place,
-        )];
+        );
+        [
+            Stmt::verbatim(text, vec![], place),
+            Stmt::standalone(directive),
+        ]
+    };
+    let stmts: Vec<_> = copies.into_iter().flat_map(declare).collect();
+    let at = procedure.specification_length();
+    match procedure.module_end {
+        Some(end) => context.additions.push(Block {
+            span: Span::at(end),
+            ..stmts.into()
+        }),
+        None => drop(procedure.body.stmts.splice(at..at, stmts)),
     }
-    procedure.body.stmts.append(&mut stmts);
 }
 
-fn substitute(
-    unit: &mut Unit,
-    expr: &mut Expr,
-    names: &mut indexmap::IndexMap<SymbolId, SymbolId>,
-) {
+fn substitute(unit: &mut Unit, expr: &mut Expr, copies: &mut IndexMap<SymbolId, SymbolId>) {
     let is_variable = |part: &Expr| {
         part.as_variable()
             .is_some_and(|symbol| !unit.has(symbol, Attributes::CONSTANT))
     };
-    let is_element = expr.kind == ExprKind::Element;
-    let array = if is_element { expr.base() } else { &*expr };
-    let constant = array.as_variable().filter(|&symbol| {
-        array.kind != ExprKind::Parentheses
-            && unit.has(symbol, Attributes::CONSTANT)
-            && unit.symbols[symbol].of.shape().is_some()
-    });
-    let Some(constant) = constant else {
-        // GCC works out an inquiry, and a call on constants alone, as it compiles.
-        if !matches!(&expr.kind, ExprKind::Call(callee) if callee.is_inquiry || (callee.is_intrinsic && !expr.any(&is_variable)))
-        {
-            expr.operands
-                .iter_mut()
-                .for_each(|operand| substitute(unit, operand, names));
+    // GCC works these out as it compiles, and may need to.
+    let is_folded = match &expr.kind {
+        ExprKind::Call(callee) => {
+            callee.is_inquiry || (callee.is_intrinsic && !expr.any(&is_variable))
         }
-        return;
+        kind => *kind == ExprKind::Element && !expr.any(&is_variable) && unit.rank(expr) == Some(0),
     };
-    if is_element && !expr.any(&is_variable) && unit.rank(expr) == Some(0) {
-        return;
-    }
-    let of = unit.symbols[constant].of.clone();
-    let name = Expr::variable(
-        *names
-            .entry(constant)
-            .or_insert_with(|| unit.temporary(of.clone(), Declaration::OfItsType)),
-    );
-    if !is_element {
-        expr.replace(name);
-        return;
-    }
-    expr.operands[0].replace(name);
-    // The value of an expression has bounds that start at one.
-    for (subscript, extent) in expr.operands[1..].iter_mut().zip(of.extents()) {
-        substitute(unit, subscript, names);
-        let shift = extent
-            .lower
-            .as_ref()
-            .and_then(|lower| lower.parse::<i64>().ok())
-            .map_or(0, |lower| 1 - lower);
-        let bounds = if subscript.kind == ExprKind::Range {
-            &mut subscript.operands[..2]
-        } else {
-            std::slice::from_mut(subscript)
-        };
-        for bound in bounds
-            .iter_mut()
-            .filter(|bound| shift != 0 && !bound.is_absent())
+    if let ExprKind::Variable(constant) = expr.kind {
+        let entity = &unit.symbols[constant];
+        if entity.of.shape().is_some()
+            && entity.of.scalar().is_arithmetic()
+            && unit.has(constant, Attributes::CONSTANT)
+            && entity.value.starts_with("(/")
         {
-            bound.replace_with(|old| old.apply(Operator::Add, Expr::integer(shift)));
+            let of = entity.of.clone();
+            expr.replace(Expr::variable(
+                *copies
+                    .entry(constant)
+                    .or_insert_with(|| unit.temporary(of, Declaration::OfItsType)),
+            ));
         }
+    } else if !is_folded {
+        expr.operands
+            .iter_mut()
+            .for_each(|operand| substitute(unit, operand, copies));
     }
 }

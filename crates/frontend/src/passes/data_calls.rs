@@ -10,7 +10,7 @@ use super::regions::{self, Prelude};
 use crate::analysis::extents::Bounds;
 use crate::directive::{Clause, Directive, Kind, Name};
 use crate::library::{self, Function};
-use crate::model::{Attributes, Expr, ExprKind, Procedure, Shape, Stmt, Type, Unit};
+use crate::model::{Attributes, Expr, ExprKind, Operator, Procedure, Shape, Stmt, Type, Unit};
 use crate::protocol::{
     COMPUTE, COPY_IN, COPY_OUT, ENTER, EXIT, FINALIZE, FOLLOWED, IF_PRESENT, REQUIRED, UPDATE, ZERO,
 };
@@ -226,26 +226,20 @@ fn rewrite(context: &mut Context<'_>, mut stmt: Stmt) -> Stmt {
         give_extents(unit, directive);
     }
     let special = directive.take_items(|clause, item| needs_library(unit, kind, clause, item));
-    let required = directive.take_items(|clause, item| {
-        kind == Kind::Data
-            && clause.name == Name::Present
-            && pointers::is_bare(unit, item)
-            && !item
-                .root()
-                .is_some_and(|root| unit.has(root, Attributes::DECLARED))
-    });
+    let targets = directive
+        .take_items(|clause, item| kind == Kind::Data && is_pointers_target(unit, clause, item));
     directive
         .clauses
         .iter_mut()
         .for_each(|clause| clause.modifiers.retain(|modifier| modifier != "zero"));
     let is_queued = kind == Kind::Data && (directive.has(Name::Async) || directive.has(Name::Wait));
-    if special.is_empty() && required.is_empty() && !is_queued {
+    if special.is_empty() && targets.is_empty() && !is_queued {
         return stmt;
     }
     let mut prelude = Prelude::of(unit, directive);
     let (queue, is_held) = (
         library::queue(unit, directive),
-        kind.is_construct() && !(special.is_empty() && required.is_empty()),
+        kind.is_construct() && !(special.is_empty() && targets.is_empty()),
     );
     for clause in special {
         let (item, how) = (
@@ -272,22 +266,15 @@ fn rewrite(context: &mut Context<'_>, mut stmt: Stmt) -> Stmt {
             directive.add(name, lookup);
         }
     }
-    for pointer in required
-        .into_iter()
-        .flat_map(|clause| clause.arguments)
-        .filter(|pointer| {
-            *unit.type_of(pointer).element() != Type::Unknown && !context.options.has_managed_memory
-        })
+    for clause in targets
+        .iter()
+        .filter(|_| !context.options.has_managed_memory)
     {
-        let request = Request {
-            pointer,
-            bounds: Bounds::unknown(),
-            action: REQUIRED | FOLLOWED,
-        };
-        prelude.stmts.push(Stmt::evaluate(
-            request.call(unit, queue.clone(), place),
-            place,
-        ));
+        let calls = target_request(unit, directive, clause)
+            .map(|request| request.call(unit, queue.clone(), place));
+        prelude
+            .stmts
+            .extend(calls.map(|call| Stmt::evaluate(call, place)));
     }
     prelude
         .stmts
@@ -325,4 +312,52 @@ fn lookup(unit: &Unit, item: &Expr) -> (Name, Expr) {
         }
         None => (Name::NoCreate, first_element(unit, item)),
     }
+}
+
+/// Whether an item of a `data` construct is a bare pointer in `present`, or a section like `p->a[0:n]`, on which GCC crashes.
+fn is_pointers_target(unit: &Unit, clause: &Clause, item: &Expr) -> bool {
+    let (start, levels) = levels(unit, item);
+    let is_through_pointer = start.any(&|part| matches!(part.kind, ExprKind::Arrow(_)));
+    match levels[..] {
+        _ if item
+            .root()
+            .is_some_and(|root| unit.has(root, Attributes::DECLARED)) =>
+        {
+            false
+        }
+        [] => clause.name == Name::Present && pointers::is_bare(unit, item),
+        [level] => {
+            clause.name.maps()
+                && is_through_pointer
+                && unit.type_of(start).is_pointer()
+                && !level.subscripts()[0].operands[1].is_absent()
+        }
+        _ => false,
+    }
+}
+
+/// What to ask the library for such an item, unless its target has no size.
+fn target_request(unit: &Unit, directive: &Directive, clause: &Clause) -> Option<Request> {
+    let (pointer, levels) = levels(unit, &clause.arguments[0]);
+    let bounds = match levels.first() {
+        None if *unit.type_of(pointer).element() == Type::Unknown => return None,
+        None => Bounds::unknown(),
+        Some(level) => {
+            let first = first_element(unit, level).subscripts()[0].base().clone();
+            let end = first
+                .clone()
+                .apply(Operator::Add, level.subscripts()[0].operands[1].clone());
+            Bounds { first, end }
+        }
+    };
+    let is_checked = if clause.name == Name::Present {
+        FOLLOWED
+    } else {
+        0
+    };
+    Some(Request {
+        pointer: pointer.clone(),
+        bounds,
+        action: action(directive, clause) | is_checked,
+    })
 }

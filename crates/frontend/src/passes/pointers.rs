@@ -102,7 +102,7 @@ fn is_settled(unit: &Unit, pointer: &Expr, directive: &Directive, around: &Aroun
         || items.any(|(is_own, (clause, item))| match clause.name {
             Name::Deviceptr | Name::Private | Name::Firstprivate | Name::Attach => true,
             _ if pointer.is_selection() => {
-                is_own && !unit.symbols[root].of.is_pointer() && item.kind == ExprKind::Element
+                is_own && !unit.symbols[root].of.is_pointer() && item.is_selection()
             }
             _ => regions::first_section(item).is_some(),
         })
@@ -130,9 +130,9 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
     let bare = region.own_mut().take_items(|clause, item| {
         is_bare(unit, item)
             && is_extent_wanted(clause.name, item)
-            && !item
-                .root()
-                .is_some_and(|root| unit.has(root, Attributes::DECLARED))
+            && !item.root().is_some_and(|root| {
+                unit.has(root, Attributes::DECLARED) || !unit.symbols[root].of.is_pointer()
+            })
     });
     if context.options.has_managed_memory {
         return region;

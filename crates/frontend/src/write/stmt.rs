@@ -215,16 +215,6 @@ impl Writer<'_> {
                     end,
                 )
             }
-            (StmtKind::Associate(names), _) => {
-                let pairs = names
-                    .iter()
-                    .zip(&texts)
-                    .map(|(&name, text)| format!("{} => {text}", unit.name(name)));
-                (
-                    format!("associate ({})", pairs.format(", ")),
-                    "end associate".to_owned(),
-                )
-            }
             _ => return,
         };
         self.line(&open, place);

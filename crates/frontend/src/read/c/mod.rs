@@ -310,6 +310,7 @@ impl<'a> Reader<'a> {
             declared_at: Vec::new(),
             end: stmt.span.end,
             has_contains: false,
+            module_end: None,
             outlined: Block::default(),
             body: Stmt::into_body(stmt),
         });

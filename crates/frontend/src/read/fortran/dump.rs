@@ -14,6 +14,7 @@ pub struct Entry<'a> {
     type_spec: &'a str,
     attributes: &'a str,
     array_spec: &'a str,
+    value: &'a str,
     /// For a generic name, the procedures behind it.
     pub specifics: &'a str,
     pub arguments: &'a str,
@@ -198,7 +199,10 @@ impl<'a> Entry<'a> {
             attributes.insert(Attributes::OVERLAID);
         }
         let of = with_shape(scalar_type(self.type_spec), self.array_spec);
-        Entity::new(local_name.to_owned(), of, attributes)
+        Entity {
+            value: self.value.trim().to_owned(),
+            ..Entity::new(local_name.to_owned(), of, attributes)
+        }
     }
 }
 
@@ -286,6 +290,7 @@ pub fn parse(text: &str) -> Dump<'_> {
         match key.trim_end() {
             "type spec" => entry.type_spec = value,
             "attributes" => entry.attributes = value,
+            "value" => entry.value = value,
             "Array spec" => entry.array_spec = value,
             "Generic interfaces" => entry.specifics = value,
             "Formal arglist" => entry.arguments = value,

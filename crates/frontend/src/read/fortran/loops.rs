@@ -89,7 +89,11 @@ impl<'a> Reader<'a> {
             // Several loops may end at one statement.
             Some(label) if self.state.terminals.last() == Some(&label) => {}
             Some(_) => self.state.reached = None,
-            None => drop(self.end(start)?),
+            None => {
+                self.end(start)?;
+                self.state.reached =
+                    terminal.filter(|label| self.state.terminals.last() == Some(label));
+            }
         }
         Ok(body)
     }

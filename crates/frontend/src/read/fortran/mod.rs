@@ -36,6 +36,8 @@ struct Reader<'a> {
     /// One that was met inside an expression.
     failure: Option<Failure>,
     state: ProcedureState<'a>,
+    /// Where the specification part of the present module ends.
+    module_end: Option<usize>,
 }
 
 #[derive(Default)]
@@ -76,6 +78,7 @@ pub fn read(unit: &mut Unit, symbols: &str, modules: ModuleFacts) -> Result<Prog
         position: 0,
         failure: None,
         state: ProcedureState::default(),
+        module_end: None,
     };
     while reader.peek().is_some() {
         reader.program_unit()?;
@@ -154,6 +157,7 @@ impl<'a> Reader<'a> {
                 return Ok(());
             }
         }
+        let is_module = self.names.scopes.is_empty() && self.next_statement()?.whole.eat("module");
         let (name, kind) = self.header()?;
         let host = self
             .names
@@ -178,6 +182,9 @@ impl<'a> Reader<'a> {
         };
         let mut body = self.block()?;
         body.stmts.splice(..0, before);
+        if self.names.scopes.len() == 1 {
+            self.module_end = is_module.then_some(body.span.end);
+        }
         self.settle_labels(&mut body, false);
         self.note_declarations(&name, kind, &body);
         let arguments = self.names.entry(&name).map_or("", |entry| entry.arguments);
@@ -215,6 +222,7 @@ impl<'a> Reader<'a> {
             declared_at: Vec::new(),
             end,
             has_contains,
+            module_end: self.module_end,
             outlined: Block {
                 span: Span::at(end),
                 ..Block::default()
