@@ -397,7 +397,8 @@ module openacc
     acc_memcpy_from_device, acc_memcpy_from_device_async, acc_memcpy_device, &
     acc_memcpy_device_async, acc_get_current_cuda_device, acc_get_current_cuda_context, &
     acc_get_cuda_stream, acc_set_cuda_stream
-  public :: cuda_stream_kind, c_devptr, c_devloc, c_null_devptr, assignment(=)
+  ! Without c_ptr beside its other name, gfortran crashes on a later `use iso_c_binding`.
+  public :: c_ptr, cuda_stream_kind, c_devptr, c_devloc, c_null_devptr, assignment(=)
 
   integer, parameter :: openacc_version = 202506
 

@@ -23,7 +23,7 @@ pub trait Operands {
 }
 
 /// Each directive's names, longer ones first, and whether GCC knows that name.
-const NAMES: [(&str, Kind, bool); 24] = [
+const NAMES: [(&str, Kind, bool); 25] = [
     ("parallel", Kind::Parallel, true),
     ("kernels", Kind::Kernels, true),
     ("serial", Kind::Serial, true),
@@ -42,6 +42,8 @@ const NAMES: [(&str, Kind, bool); 24] = [
     ("init", Kind::Init, false),
     ("shutdown", Kind::Shutdown, false),
     ("set", Kind::Set, false),
+    // NVIDIA's aid to debugging, which does nothing unless a flag asks.
+    ("compare", Kind::Cache, false),
     ("region", Kind::Kernels, false),
     ("kernel", Kind::Kernels, false),
     ("do", Kind::Loop, false),
