@@ -126,7 +126,7 @@ CASE(scalars_come_back_from_kernels_only) // ON host emulated fake gpu
 CASE(firstprivate_passes_values_of_every_size) // ON host emulated fake gpu
 {
     volatile int one = 1; /* keeps the values from being folded into the region */
-    char tiny = -3 * one;
+    signed char tiny = -3 * one;
     short small = -300 * one;
     long long big = -(3LL << 40) * one;
     float single = 0.5f * one;
