@@ -2,6 +2,7 @@
 
 mod compile;
 mod doctor;
+mod generated_loops;
 mod info;
 mod installation;
 mod nvidia_flags;
