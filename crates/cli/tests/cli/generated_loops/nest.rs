@@ -258,7 +258,7 @@ impl Writer<'_> {
                 language.branch(&condition, &then, otherwise)
             }
             12 | 13 if depth < 3 => self.nest(),
-            14 if depth < 3 => self.inner_total(),
+            14 | 21 | 22 if depth < 3 => self.inner_result(),
             15 => {
                 let call = language.either("add_to(&", "call add_to(");
                 language.statement(&format!("{call}{}, {value})", self.target()))
@@ -309,12 +309,18 @@ impl Writer<'_> {
         format!("{set}\n{}", language.assign(&target, value))
     }
 
-    fn inner_total(&mut self) -> String {
+    /// A scalar that an inner loop leaves for the rest of the iteration.
+ fn inner_result(&mut self) -> String {
         let (language, header) = (self.language, self.header(INDEXES[self.indexes.len()]));
         let (store, usual) = (self.store("part"), self.usual_subscripts.clone());
-        self.may_observe("part", 20);
+        self.may_observe("part", 35);
         self.indexes.push(header.index);
-        let step = language.update("part", '+', &self.value());
+        let value = self.value();
+        let step = match self.dice.below(4) {
+            0 => language.assign("part", &value),
+            1 => self.perhaps(100, language.assign("part", "1")),
+            _ => language.update("part", '+', &value),
+        };
         self.indexes.pop();
         self.usual_subscripts = usual;
         [language.assign("part", "0"), language.repeat(&header, &step), store].join("\n")
@@ -372,6 +378,7 @@ impl Writer<'_> {
             4 => filled.stride = "2",
             5 => fill = self.perhaps(100, fill),
             6 => fill = language.branch(self.dice.pick(&["l > 1", "l < 3", "l > i"]), &fill, None),
+            7 => fill = format!("{fill}\n{}", self.perhaps(100, language.either("break;", "exit").to_owned())),
             _ => {}
         }
         let fill = language.repeat(&filled, &fill);

@@ -5,14 +5,16 @@ use std::fmt::Write;
 use super::nest::Region;
 use super::spelling::Language;
 
-/// Each array argument, with its declarations in C and in Fortran.
-const ARRAYS: [(&str, &str, &str); 6] = [
-    ("a", "long a[restrict LENGTH]", "integer(8) :: a(-half:half)"),
-    ("b", "long b[LENGTH]", "integer(8) :: b(-half:half)"),
+/// An argument's name, and its declarations in C and in Fortran.
+type Array = (&'static str, &'static str, &'static str);
+
+const ARRAYS: [Array; 6] = [
+    ("a", "long *restrict a", "integer(8) :: a(-half:half)"),
+    ("b", "long *b", "integer(8) :: b(-half:half)"),
     ("g", "long g[restrict SIDE][SIDE]", "integer(8) :: g(-edge:far, -edge:far)"),
     ("h", "long h[SIDE][SIDE]", "integer(8) :: h(-edge:far, -edge:far)"),
-    ("cells", "struct cell cells[LENGTH]", "type(cell) :: cells(-half:half)"),
-    ("pool", "long pool[POOL]", "integer(8), target :: pool(0:4 * half + 2)"),
+    ("cells", "struct cell *cells", "type(cell) :: cells(-half:half)"),
+    ("pool", "long *pool", "integer(8), target :: pool(0:4 * half + 2)"),
 ];
 const INPUTS: [&str; 6] = ["n", "m", "s", "d", "u", "shift"];
 const INTEGERS: [&str; 6] = ["i", "j", "k", "l", "sweep", "next"];
@@ -20,6 +22,21 @@ const LONGS: [&str; 9] = ["t", "at", "part", "total", "most", "least", "bits", "
 
 fn mentions(text: &str, name: &str) -> bool {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == name)
+}
+
+/// Fortran's arrays need no clause, apart from the one that the pointers share.
+fn in_data_construct(language: Language, text: &str, arrays: &[Array]) -> String {
+    if language == Language::Fortran {
+        let has_pool = arrays.iter().any(|array| array.0 == "pool");
+        return if has_pool { format!("!$acc data copy(pool)\n{text}\n!$acc end data") } else { text.to_owned() };
+    }
+    let whole = |&(name, ..): &Array| match name {
+        "g" | "h" => format!("{name}[0:SIDE]"),
+        "pool" => "pool[0:POOL]".to_owned(),
+        _ => format!("{name}[0:LENGTH]"),
+    };
+    let items: Vec<_> = arrays.iter().map(whole).chain(["results[0:1]".to_owned()]).collect();
+    format!("#pragma acc data copy({})\n{{\n{text}\n}}", items.join(", "))
 }
 
 /// The procedure `nest_{number}`, and `{prefix}_{number}`, which gives it its arguments.
@@ -56,13 +73,7 @@ fn procedures(language: Language, region: &Region, prefix: &str, number: usize) 
     }
     let inputs: Vec<_> = inputs.into_iter().filter(|&name| name != "shift" || uses("q")).collect();
     let names: Vec<_> = (inputs.iter().copied()).chain(arrays.iter().map(|array| array.0)).chain(["results"]).collect();
-    // Only the pointers need a clause: the other arrays have their extents in their declarations.
-    let data = language.directive(language.either("data copy(pool[0:POOL])", "data copy(pool)"));
-    let text = match (uses("pool"), language) {
-        (false, _) => region.text.clone(),
-        (true, Language::C) => format!("{data}\n{{\n{}\n}}", region.text),
-        (true, Language::Fortran) => format!("{data}\n{}\n!$acc end data", region.text),
-    };
+    let text = in_data_construct(language, &region.text, &arrays);
     let body = [declarations, before, vec![text], after].concat().join("\n");
     let arguments: Vec<_> = names.iter().map(|name| format!("state{}{name}", language.either("->", "%"))).collect();
     let (arguments, entry) = (arguments.join(", "), format!("{prefix}_{number}"));
