@@ -285,3 +285,33 @@ fn large_local_arrays_fit_as_their_static_ones_do() {
     .is_clean()
     .prints("T");
 }
+
+#[test]
+fn managed_memory_serves_programs_and_libraries_and_a_machine_with_no_gpu() {
+    let project = Project::new();
+    let library = "#include <vector>
+        std::vector<int> ones(int count) { return std::vector<int>(count, 1); }";
+    let program = r#"#include <cstdio>
+        #include <openacc.h>
+        #include <vector>
+        std::vector<int> ones(int count);
+        int main() {
+            std::vector<int> values = ones(100);
+            int *data = values.data();
+            #pragma acc parallel loop
+            for (int i = 0; i < 100; i++) data[i] += i;
+            std::printf("%d %d\n", values[99], acc_is_present(data, 400));
+        }"#;
+    project.write("ones.cpp", library);
+    project.write("main.cpp", program);
+    for build in [
+        "-gpu=mem:managed -shared -fPIC ones.cpp -o libones.so",
+        "-ta=tesla:managed main.cpp ./libones.so",
+    ] {
+        finish(&mut project.acc_rs(&format!("c++ {build}"))).is_clean();
+    }
+    project.run_emulated(1).is_clean().prints("100 1");
+    finish(&mut project.command(project.folder.join("a.out")))
+        .is_clean()
+        .prints("100 1");
+}
