@@ -588,7 +588,8 @@ impl Walker<'_> {
         };
         self.forget(written.clone());
         let outer = self.context.clone();
-        let range = self.integers.range_of(counted);
+        let mut range = self.integers.range_of(counted);
+        range.is_dense &= !super::jumps::ends_early(stmt);
         let index = counted.counter.index;
         let is_steady = !scalars::flow(self.facts, counted.body)
             .written

@@ -19,6 +19,8 @@ pub struct Verdict {
     pub private: Variables,
     /// Scalars like those, but whose last value is read afterwards. Every iteration sets them.
     pub last_values: Variables,
+    /// The scalars that it only sets to one constant, which its iterations must share.
+    pub flags: Variables,
     /// The scalars that it reads and writes, and that are none of the above.
     pub carried: Variables,
     /// Whether it has effects that the model cannot see.
@@ -283,7 +285,9 @@ fn judge_scalars(
             || counted.nest().any(|inner| is_last_of(facts, inner, symbol))
         {
             verdict.last_values.insert(symbol);
-        } else if !is_flag(unit, body, symbol) {
+        } else if is_flag(unit, body, symbol) {
+            verdict.flags.insert(symbol);
+        } else {
             let is_read = |stmt: &Stmt| {
                 scalars::flow_of_exprs(facts, &stmt.exprs)
                     .exposed

@@ -7,6 +7,7 @@ use super::Context;
 use super::regions::{self, range};
 use crate::analysis::{reductions, scalars, verdict};
 use crate::directive::{Kind, Name};
+use crate::library;
 use crate::model::{
     Attributes, Block, Declaration, Expr, ExprKind, Extent, Operator, Procedure, Shape, Stmt,
     StmtKind, SymbolId, Type, Unit, Variables,
@@ -259,7 +260,11 @@ impl Lowering<'_, '_> {
         let loops = nest.as_loop().into_iter().flat_map(|outer| outer.nest());
         loops
             .map(|counted| verdict::judge(self.context.facts(), counted, |_| false))
-            .all(|verdict| verdict.obstacle.is_none())
+            .all(|verdict| {
+                // Whether an array is read afterwards is not known yet, so none may pass for a work array.
+                let is_scalar = |&symbol| self.context.unit.is_scalar(symbol);
+                verdict.obstacle.is_none() && verdict.private.iter().all(is_scalar)
+            })
     }
 
     fn statement(&mut self, stmt: &Stmt, is_outermost: bool) -> Option<Vec<Stmt>> {
@@ -309,11 +314,17 @@ impl Lowering<'_, '_> {
         let halves = halves
             .map(|(to, from)| nest.around(vec![Stmt::assign(to, from, stmt.span)], stmt.span));
         let bounds = nest.shape.into_iter().map(|Axis([first, last, step])| {
-            if step.as_integer() > Some(0) {
-                range(first, last)
+            let ends = if step.as_integer() > Some(0) {
+                [first, last]
             } else {
-                range(last, first)
-            }
+                [last, first]
+            };
+            let [low, high] = ends.map(|end| library::convert(unit, end, 8));
+            // GCC maps an empty array with a negative size.
+            range(
+                low.clone(),
+                Expr::made(ExprKind::Operation(Operator::Max), [low, high]),
+            )
         });
         self.temporaries.push((array, bounds.collect()));
         Some(halves.into())
@@ -326,6 +337,16 @@ impl Lowering<'_, '_> {
             return None;
         };
         (callee.is_intrinsic && !callee.is_elemental && unit.rank(call) == Some(0)).then_some(())?;
+        // Any other keyword changes the result's kind, or the order of the arguments.
+        let is_in_place = |(position, operand): (usize, &Expr)| match &operand.kind {
+            ExprKind::Keyword(keyword) => keyword == "mask" && position + 1 == call.operands.len(),
+            _ => true,
+        };
+        call.operands
+            .iter()
+            .enumerate()
+            .all(is_in_place)
+            .then_some(())?;
         let arguments: Vec<_> = (call.operands.iter())
             .map(|operand| {
                 if matches!(operand.kind, ExprKind::Keyword(_)) {

@@ -402,6 +402,12 @@ impl Splitter<'_> {
             .sole_mut()
             .filter(|sole| is_parallel_loop(sole));
         let is_nest = nest.is_some();
+        let mut indexes = Variables::default();
+        nest.iter().for_each(|nest| {
+            nest.walk(&mut |stmt| {
+                indexes.extend(stmt.as_loop().map(|counted| counted.counter.index))
+            })
+        });
         let own_copies = nest.map_or(vec![], |nest| {
             nest.own_mut().take(|name| name == Name::Firstprivate)
         });
@@ -438,7 +444,12 @@ impl Splitter<'_> {
                 && !directive.names(symbol)
                 && !declared.contains(&symbol)
                 && !self.around.names(symbol);
+            let is_scratch = !flow.exposed.contains(&symbol);
             let name = match () {
+                () if is_scratch && indexes.contains(&symbol) => continue,
+                () if is_scratch && is_free && !is_nest && unit.symbols[symbol].of.is_pointer() => {
+                    Name::Private
+                }
                 () if !is_free || !unit.symbols[symbol].of.is_arithmetic() => continue,
                 () if self.on_device.contains(&symbol) => Name::Copy,
                 () if self.on_host.contains(&symbol) || flow.written.contains(&symbol) => continue,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::analysis::dependence::Guard;
 use crate::analysis::verdict::{self, Verdict};
-use crate::analysis::{jumps, scalars};
+use crate::analysis::{jumps, scalars, work_arrays};
 use crate::directive::{Clause, Directive, Kind, Level, Name};
 use crate::message::Messages;
 use crate::model::{Expr, ExprKind, Loop, Stmt, SymbolId, Unit, Variables};
@@ -18,6 +18,8 @@ pub struct Setting<'a> {
     region: &'a Directive,
     /// The variables whose values the host cannot know before the nest starts.
     changing: Variables,
+    /// The arrays that each iteration may fill for itself. The host can know where they are, but not what they hold.
+    filled: Variables,
     /// Whether the nest has its kernel to itself. Otherwise other loops may count on which gang has which iteration.
     is_alone: bool,
 }
@@ -40,6 +42,8 @@ struct Outside {
     free: Vec<Level>,
     /// The arrays of which each of their iterations has a copy, which lanes cannot share.
     private: Variables,
+    /// The scalars that all their iterations set to one constant, and so share.
+    flags: Variables,
     reductions: Vec<Clause>,
     is_parallel: bool,
 }
@@ -50,6 +54,8 @@ struct Scheduler<'a, 'b> {
     may_test: bool,
     /// The scalars whose last values are seen to.
     kept: Variables,
+    /// The indexes of the loops for which they are. A loop further in leaves its values to the code after it.
+    keepers: Variables,
     /// Whether every gang runs the code here.
     is_redundant: bool,
     guards: Vec<Guard>,
@@ -143,8 +149,16 @@ fn forget_repeated_levels(nest: &mut Stmt) {
 
 impl<'a> Setting<'a> {
     pub fn new(context: &Context<'_>, region: &'a Directive, nest: &Stmt, is_alone: bool) -> Self {
-        let mut changing = nest.declared();
+        let (mut changing, mut filled) = (nest.declared(), Variables::default());
         changing.extend(scalars::flow(context.facts(), std::slice::from_ref(nest)).written);
+        nest.walk_exprs(&mut |expr| {
+            let array = matches!(expr.kind, ExprKind::Assign(_)).then(|| expr.base().root());
+            filled.extend(
+                array
+                    .flatten()
+                    .filter(|&array| work_arrays::is_candidate(context.unit, array)),
+            );
+        });
         nest.walk(&mut |stmt| {
             changing.extend(
                 stmt.directive
@@ -155,6 +169,7 @@ impl<'a> Setting<'a> {
         Self {
             region,
             changing,
+            filled,
             is_alone,
         }
     }
@@ -167,6 +182,7 @@ impl<'a> Setting<'a> {
             context,
             may_test,
             kept: Variables::default(),
+            keepers: Variables::default(),
             is_redundant: false,
             guards: Vec::new(),
             report: Messages::default(),
@@ -197,7 +213,7 @@ impl<'a> Setting<'a> {
                     .filter(|clause| clause.name == Name::Reduction)
                     .cloned()
                     .collect(),
-                is_parallel: false,
+                ..Outside::default()
             };
             scheduler.place(&mut nest, &outside);
         }
@@ -220,7 +236,10 @@ impl Scheduler<'_, '_> {
 
     fn judge(&self, counted: Loop<'_>) -> Verdict {
         let can_test = |expr: &Expr| {
-            self.may_test && regions::is_cheap(expr) && !expr.reads_any(&self.setting.changing)
+            self.may_test
+                && regions::is_cheap(expr)
+                && !expr.reads_any(&self.setting.changing)
+                && (expr.as_variable().is_some() || !expr.reads_any(&self.setting.filled))
         };
         verdict::judge(self.context.facts(), counted, can_test)
     }
@@ -249,10 +268,11 @@ impl Scheduler<'_, '_> {
         verdict
             .last_values
             .extend(Some(counted.counter.index).filter(|index| stmt.live_out.contains(index)));
+        let is_keeper = self.keepers.contains(&counted.counter.index);
         let lost = verdict
             .last_values
             .iter()
-            .find(|symbol| !self.kept.contains(*symbol));
+            .find(|symbol| !(is_keeper && self.kept.contains(*symbol)));
         let lost = lost.map(|&symbol| {
             format!(
                 "`{}`, whose last value is read after it",
@@ -286,6 +306,11 @@ impl Scheduler<'_, '_> {
         let Some(outer) = nest.as_loop() else {
             return self.decide(nest, false).map(drop);
         };
+        let rectangle = collapse::rectangle(self.context.facts(), outer);
+        self.keepers = rectangle
+            .iter()
+            .map(|counted| counted.counter.index)
+            .collect();
         let mut wanted = self.judge(outer).last_values;
         wanted.extend(Some(outer.counter.index).filter(|index| nest.live_out.contains(index)));
         wanted.extend(
@@ -327,15 +352,31 @@ impl Scheduler<'_, '_> {
                     own.kind == Kind::Loop && own.items().next().is_none() && !own.has(Name::Seq)
                 }))
             });
-            collapse::sink(&mut moved, 0, depth - 1);
-            self.decide(&moved, false).map_err(|_| reason)?;
-            (kept_saves.is_empty())
-                .then_some(())
-                .ok_or("as a scalar's last value is read after it".to_owned())?;
+            if !kept_saves.is_empty() {
+                return Err(reason);
+            }
+            self.sink_past_parallel_loops(&mut moved, depth)
+                .ok_or(reason)?;
             candidate = moved;
         }
         (*nest, *after, *saved) = (candidate, restores, kept_saves);
         Ok(())
+    }
+
+    /// Moves the first of `depth` loops inwards, past at least one. Only a loop that is parallel may overtake it.
+    fn sink_past_parallel_loops(&mut self, nest: &mut Stmt, depth: usize) -> Option<()> {
+        for position in 0..depth - 1 {
+            let mut moved = nest.clone();
+            collapse::sink(&mut moved, position, position + 1);
+            let Ok(verdict) = self.decide(collapse::loop_at(&mut moved, position), false) else {
+                return (position > 0).then_some(());
+            };
+            // The loop that ends up outermost brings its own tests when it is placed.
+            self.guards
+                .extend(verdict.guards.into_iter().filter(|_| position > 0));
+            *nest = moved;
+        }
+        Some(())
     }
 
     /// How many loops a plain rectangular nest has, if that is more than one and they may change places.
@@ -377,6 +418,10 @@ impl Scheduler<'_, '_> {
             .written
             .iter()
             .find(|array| outside.private.contains(*array) && !verdict.private.contains(*array));
+        let shared = shared.or(verdict
+            .flags
+            .iter()
+            .find(|flag| !outside.flags.contains(*flag)));
         match shared {
             _ if !levels_of(stmt).is_empty() || !outside.is_parallel => Ok(verdict),
             Some(&array) => Err(format!(
@@ -475,6 +520,7 @@ impl Scheduler<'_, '_> {
             let shares = verdict
                 .written
                 .iter()
+                .chain(&verdict.flags)
                 .chain(verdict.reductions.iter().map(|(symbol, _)| symbol))
                 .any(|symbol| is_private(symbol) && !verdict.private.contains(symbol));
             if shares && (inner.stmt.directive.is_some() || !is_declared) {
@@ -587,6 +633,7 @@ impl Scheduler<'_, '_> {
         let depth = chain.len();
         let mut inside = Outside {
             is_parallel: true,
+            flags: chain[depth - 1].flags.clone(),
             ..outside.clone()
         };
         let private = stmt
