@@ -7,13 +7,13 @@ mod reverse;
 mod sections;
 mod spelling;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use self::dice::Dice;
 use self::nest::Region;
 use self::spelling::Language;
-use crate::support::{Project, finish, prefix};
+use crate::support::{Project, finish, lay_out, prefix};
 
 const NESTS_IN_A_PROGRAM: usize = 150;
 /// Sums wrap, so that any order gives the same bits.
@@ -22,27 +22,41 @@ const FLAGS: &str = "-Wall -Wextra -Werror -fwrapv";
 /// The nests of one seed, and a folder to build them in.
 struct Batch {
     project: Project,
+    installation: PathBuf,
     language: Language,
     regions: Vec<Region>,
 }
 
 impl Batch {
     /// Even seeds give C, and odd ones Fortran.
-    fn new(project: Project, seed: u64) -> Self {
+    fn new(project: Project, installation: &Path, seed: u64) -> Self {
         let language = [Language::C, Language::Fortran][seed as usize % 2];
         let mut dice = Dice::new(seed);
-        let regions: Vec<_> = (0..NESTS_IN_A_PROGRAM).map(|_| nest::region(language, &mut dice)).collect();
+        let regions: Vec<_> = (0..NESTS_IN_A_PROGRAM)
+            .map(|_| nest::region(language, &mut dice))
+            .collect();
         project.write("state.h", include_str!("state.h"));
         project.write("driver.c", include_str!("driver.c"));
         project.write("nests.h", &program::list(regions.len()));
-        let batch = Self { project, language, regions };
+        let batch = Self {
+            project,
+            installation: installation.to_owned(),
+            language,
+            regions,
+        };
         let serial = program::source(language, &batch.regions, "serial");
-        batch.compile("serial", &program::without_directives(language, &serial), "-foffload=disable -Mnorewrite");
+        batch.compile(
+            "serial",
+            &program::without_directives(language, &serial),
+            "-foffload=disable -Mnorewrite",
+        );
         batch
     }
 
     fn wrapper(&self, language: Language, arguments: &str) -> String {
-        let wrapper = prefix().join(language.either("bin/acc-rs-cc", "bin/acc-rs-fc"));
+        let wrapper = self
+            .installation
+            .join(language.either("bin/acc-rs-cc", "bin/acc-rs-fc"));
         let mut command = self.project.command(wrapper);
         command.args(FLAGS.split(' ').chain(arguments.split(' ')));
         let outcome = finish(&mut command);
@@ -67,7 +81,10 @@ impl Batch {
     }
 
     fn link(&self, name: &str, flags: &str) {
-        self.wrapper(self.language, &format!("{flags} driver.o serial.o {name}.o"));
+        self.wrapper(
+            self.language,
+            &format!("{flags} driver.o serial.o {name}.o"),
+        );
     }
 
     /// Runs `a.out` on an emulated device, and describes each nest that fails.
@@ -75,9 +92,13 @@ impl Batch {
         let outcome = self.project.run_emulated(1);
         let lines = outcome.stdout.lines().zip(&self.regions);
         let faults: String = (lines.filter(|(line, _)| !line.ends_with(": right")))
-            .map(|(line, region)| format!("{line}, reading {:?}\n{}\n\n", region.results, region.text))
+            .map(|(line, region)| {
+                format!("{line}, reading {:?}\n{}\n\n", region.results, region.text)
+            })
             .collect();
-        assert!(!faults.is_empty() || outcome.succeeds().stdout.lines().count() == self.regions.len());
+        assert!(
+            !faults.is_empty() || outcome.succeeds().stdout.lines().count() == self.regions.len()
+        );
         faults + &outcome.stderr
     }
 
@@ -86,9 +107,15 @@ impl Batch {
         let procedures = rewritten.split(self.language.either("void nest_", "subroutine nest_"));
         let kernels: Vec<_> = (procedures.skip(1).zip(&self.regions))
             .filter(|(_, region)| !region.is_declared)
-            .map(|(text, _)| text.lines().any(|line| reverse::parallel_loops(self.language, line) > 0))
+            .map(|(text, _)| {
+                text.lines()
+                    .any(|line| reverse::parallel_loops(self.language, line) > 0)
+            })
             .collect();
-        (kernels.iter().filter(|&&is_parallel| is_parallel).count(), kernels.len())
+        (
+            kernels.iter().filter(|&&is_parallel| is_parallel).count(),
+            kernels.len(),
+        )
     }
 }
 
@@ -97,7 +124,11 @@ fn setting(name: &str) -> Option<u64> {
 }
 
 fn check_on_emulated_device(seed: u64) {
-    let batch = Batch::new(Project::new(), seed + 2 * setting("LOOPS_SEED").unwrap_or(0));
+    let batch = Batch::new(
+        Project::new(),
+        prefix(),
+        seed + 2 * setting("LOOPS_SEED").unwrap_or(0),
+    );
     let rewritten = batch.build("-foffload=disable");
     let in_order = batch.faults();
     assert!(in_order.is_empty(), "in order:\n{in_order}");
@@ -129,8 +160,11 @@ fn fortran_nests_give_the_serial_result_in_either_order() {
 fn build_for_a_gpu() {
     let folder = PathBuf::from(env::var_os("LOOPS_FOLDER").expect("a folder to build in"));
     let seed = setting("LOOPS_SEED").expect("a seed");
-    fs::create_dir_all(&folder).unwrap();
-    let batch = Batch::new(Project { folder }, seed);
+    // Several of these processes run at once, so they cannot share an installation.
+    let installation = folder.join("prefix");
+    finish(&mut lay_out(&installation)).succeeds();
+    let batch = Batch::new(Project { folder }, &installation, seed);
     let (parallel, all) = batch.parallel_share(&batch.build("-O1 -s"));
     println!("{parallel} of {all} `kernels` regions have a parallel loop");
+    fs::remove_dir_all(installation).unwrap();
 }

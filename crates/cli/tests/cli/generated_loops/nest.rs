@@ -46,16 +46,30 @@ pub fn region(language: Language, dice: &mut Dice) -> Region {
         may_count: !is_declared,
         results: Vec::new(),
     };
-    let text = if is_declared { writer.parallel_loop() } else { writer.kernels() };
-    Region { text, is_declared, results: writer.results }
+    let text = if is_declared {
+        writer.parallel_loop()
+    } else {
+        writer.kernels()
+    };
+    Region {
+        text,
+        is_declared,
+        results: writer.results,
+    }
 }
 
 impl Writer<'_> {
     fn parallel_loop(&mut self) -> String {
         let nest = self.nest();
         let levels = self.dice.pick(&["", "", " gang"]);
-        let private = if nest.contains(self.language.either("w[", "w(")) { " private(w)" } else { "" };
-        let directive = self.language.directive(&format!("parallel loop{levels}{private}"));
+        let private = if nest.contains(self.language.either("w[", "w(")) {
+            " private(w)"
+        } else {
+            ""
+        };
+        let directive = self
+            .language
+            .directive(&format!("parallel loop{levels}{private}"));
         format!("{directive}\n{nest}")
     }
 
@@ -90,7 +104,10 @@ impl Writer<'_> {
 
     fn header(&mut self, index: &'static str) -> Header {
         let size = if self.indexes.len() == 1 { "m" } else { "n" };
-        let mut low = self.dice.pick(&["0", "0", "0", "1", "1", "2", "d"]).to_owned();
+        let mut low = self
+            .dice
+            .pick(&["0", "0", "0", "1", "1", "2", "d"])
+            .to_owned();
         let mut high = match self.dice.below(10) {
             _ if self.indexes.len() == 2 && self.dice.percent(60) => "2".to_owned(),
             0 => "20".to_owned(),
@@ -107,7 +124,9 @@ impl Writer<'_> {
             index,
             low,
             high,
-            stride: self.dice.pick(&["1", "1", "1", "1", "1", "1", "2", "2", "3", "u"]),
+            stride: self
+                .dice
+                .pick(&["1", "1", "1", "1", "1", "1", "2", "2", "3", "u"]),
             descends: self.dice.percent(20),
             is_strict: self.dice.percent(60),
         }
@@ -126,7 +145,8 @@ impl Writer<'_> {
             statements.join("\n")
         };
         self.indexes.pop();
-        self.usual_subscripts.retain(|_, (made_at, _)| *made_at <= depth);
+        self.usual_subscripts
+            .retain(|_, (made_at, _)| *made_at <= depth);
         self.language.repeat(&header, &body)
     }
 
@@ -138,8 +158,13 @@ impl Writer<'_> {
         let any = self.index();
         match (&self.indexes[..], self.dice.below(20)) {
             (_, 0) => self.dice.pick(&["d", "3", "n"]).to_owned(),
-            (_, 1) => self.language.low_bits(&self.language.element("b", &[any.to_owned()]), 15),
-            (_, 2) => format!("{any} {}", self.dice.pick(&["/ 2", "* d", &format!("* {any}")])),
+            (_, 1) => self
+                .language
+                .low_bits(&self.language.element("b", &[any.to_owned()]), 15),
+            (_, 2) => format!(
+                "{any} {}",
+                self.dice.pick(&["/ 2", "* d", &format!("* {any}")])
+            ),
             ([i], 3..=5) => format!("{} * {i}", self.dice.pick(&["2", "3", "s"])),
             ([i], 6) => format!("n - {i}"),
             ([i], _) => (*i).to_owned(),
@@ -149,7 +174,10 @@ impl Writer<'_> {
             ([i, .., j], 6..=9) => format!("{j} * {} + {i}", self.dice.pick(&["n", "s", "20"])),
             ([i, .., j], 10) => format!("{i} * s - {j}"),
             ([i, .., j], _) => {
-                format!("{i} * {} + {j}", self.dice.pick(&["m", "m", "s", "(m + 1)", "20", "21"]))
+                format!(
+                    "{i} * {} + {j}",
+                    self.dice.pick(&["m", "m", "s", "(m + 1)", "20", "21"])
+                )
             }
             _ => unreachable!("references are inside loops"),
         }
@@ -157,14 +185,18 @@ impl Writer<'_> {
 
     fn short_subscript(&mut self) -> String {
         let index = self.index();
-        self.dice.pick(&[index, index, index, "d", "1", &format!("34 - {index}")]).to_owned()
+        self.dice
+            .pick(&[index, index, index, "d", "1", &format!("34 - {index}")])
+            .to_owned()
     }
 
     fn subscripts(&mut self, array: &str) -> Vec<String> {
         match (array, &self.indexes[..]) {
-            ("g" | "h", &[i, .., j]) if self.dice.percent(80) => {
-                self.dice.pick(&[[i, j], [i, j], [j, i]]).map(str::to_owned).into()
-            }
+            ("g" | "h", &[i, .., j]) if self.dice.percent(80) => self
+                .dice
+                .pick(&[[i, j], [i, j], [j, i]])
+                .map(str::to_owned)
+                .into(),
             ("g" | "h", _) => vec![self.short_subscript(), self.short_subscript()],
             _ => vec![self.flat_subscript()],
         }
@@ -174,12 +206,17 @@ impl Writer<'_> {
         let fresh = self.subscripts(array);
         let family = if array == "q" { "p" } else { array };
         let usual = self.usual_subscripts.entry(family);
-        let mut subscripts = usual.or_insert((self.indexes.len(), fresh.clone())).1.clone();
+        let mut subscripts = usual
+            .or_insert((self.indexes.len(), fresh.clone()))
+            .1
+            .clone();
         let moved = self.dice.below(subscripts.len());
         match self.dice.below(20) {
             0..=2 => subscripts[moved] = plus(&subscripts[moved], self.dice.pick(&[-2, -1, 1, 2])),
             3 => subscripts[moved] += " + d",
-            4 if subscripts.len() == 1 => subscripts[0] += self.dice.pick(&[" + n", " - m", " + s"]),
+            4 if subscripts.len() == 1 => {
+                subscripts[0] += self.dice.pick(&[" + n", " - m", " + s"])
+            }
             4 => subscripts.reverse(),
             5 => subscripts = fresh,
             _ => {}
@@ -200,7 +237,11 @@ impl Writer<'_> {
     }
 
     fn target(&mut self) -> String {
-        let array = self.dice.pick(if self.is_declared { &["a", "g"] } else { &ARRAYS });
+        let array = self.dice.pick(if self.is_declared {
+            &["a", "g"]
+        } else {
+            &ARRAYS
+        });
         self.reference(array)
     }
 
@@ -221,10 +262,17 @@ impl Writer<'_> {
             let read = self.read();
             return format!("{} == 1", self.language.low_bits(&read, 3));
         }
-        let comparison = self.dice.pick(&["<", ">", "<=", ">=", "==", self.language.either("!=", "/=")]);
+        let comparison =
+            self.dice
+                .pick(&["<", ">", "<=", ">=", "==", self.language.either("!=", "/=")]);
         let (index, other) = (self.index(), self.index());
-        let limit = self.dice.pick(&["0", "1", "2", "d", "n - 1", "m - 1", other]);
-        format!("{index} {comparison} {}", if limit == index { "5" } else { limit })
+        let limit = self
+            .dice
+            .pick(&["0", "1", "2", "d", "n - 1", "m - 1", other]);
+        format!(
+            "{index} {comparison} {}",
+            if limit == index { "5" } else { limit }
+        )
     }
 
     fn perhaps(&mut self, chance: usize, statement: String) -> String {
@@ -310,7 +358,7 @@ impl Writer<'_> {
     }
 
     /// A scalar that an inner loop leaves for the rest of the iteration.
- fn inner_result(&mut self) -> String {
+    fn inner_result(&mut self) -> String {
         let (language, header) = (self.language, self.header(INDEXES[self.indexes.len()]));
         let (store, usual) = (self.store("part"), self.usual_subscripts.clone());
         self.may_observe("part", 35);
@@ -323,26 +371,59 @@ impl Writer<'_> {
         };
         self.indexes.pop();
         self.usual_subscripts = usual;
-        [language.assign("part", "0"), language.repeat(&header, &step), store].join("\n")
+        [
+            language.assign("part", "0"),
+            language.repeat(&header, &step),
+            store,
+        ]
+        .join("\n")
     }
 
     /// A reduction, or something that only looks like one.
     fn reduction(&mut self, value: &str) -> String {
         let language = self.language;
         let (name, update) = match self.dice.below(if self.is_declared { 7 } else { 11 }) {
-            0 | 1 => ("total", language.update("total", self.dice.pick(&['+', '-']), value)),
-            2 => ("total", language.assign("total", &format!("{value} + total"))),
-            3 => ("most", language.assign("most", &language.larger("most", value))),
+            0 | 1 => (
+                "total",
+                language.update("total", self.dice.pick(&['+', '-']), value),
+            ),
+            2 => (
+                "total",
+                language.assign("total", &format!("{value} + total")),
+            ),
+            3 => (
+                "most",
+                language.assign("most", &language.larger("most", value)),
+            ),
             4 => {
                 let lower = language.assign("least", value);
-                ("least", language.branch(&format!("{value} < least"), &lower, None))
+                (
+                    "least",
+                    language.branch(&format!("{value} < least"), &lower, None),
+                )
             }
             5 => ("bits", language.update("bits", '^', value)),
-            6 => ("factor", language.update("factor", '*', &format!("2 * ({value}) + 1"))),
-            7 => ("total", language.assign("total", &format!("{value} - total"))),
-            8 => ("total", language.assign("total", &format!("3 * total + {value}"))),
+            6 => (
+                "factor",
+                language.update("factor", '*', &format!("2 * ({value}) + 1")),
+            ),
+            7 => (
+                "total",
+                language.assign("total", &format!("{value} - total")),
+            ),
+            8 => (
+                "total",
+                language.assign("total", &format!("3 * total + {value}")),
+            ),
             9 => ("total", language.update("total", '^', value)),
-            _ => ("total", format!("{}\n{}", language.update("total", '+', value), self.store("total"))),
+            _ => (
+                "total",
+                format!(
+                    "{}\n{}",
+                    language.update("total", '+', value),
+                    self.store("total")
+                ),
+            ),
         };
         self.results.push(name);
         self.perhaps(20, update)
@@ -357,7 +438,11 @@ impl Writer<'_> {
             let stepped = target.replace("next", self.dice.pick(&["next++", "++next", "next--"]));
             return language.assign(&stepped, value);
         }
-        let step = language.update("next", self.dice.pick(&['+', '+', '-']), self.dice.pick(&["1", "1", "2", "d / 2"]));
+        let step = language.update(
+            "next",
+            self.dice.pick(&['+', '+', '-']),
+            self.dice.pick(&["1", "1", "2", "d / 2"]),
+        );
         let mut both = [self.perhaps(15, step), language.assign(&target, value)];
         both.rotate_left(self.dice.below(2));
         both.join("\n")
@@ -368,7 +453,11 @@ impl Writer<'_> {
         let language = self.language;
         self.may_observe("w", 10);
         let cell = |at: &str| language.element("w", &[at.to_owned()]);
-        let mut filled = upwards("l", self.dice.pick(&["0", "1"]), self.dice.pick(&["3", "m", "i"]));
+        let mut filled = upwards(
+            "l",
+            self.dice.pick(&["0", "1"]),
+            self.dice.pick(&["3", "m", "i"]),
+        );
         let (mut used, mut at) = (filled.clone(), "l");
         let mut fill = language.assign(&cell("l"), &format!("{value} + l"));
         match self.dice.below(if self.is_declared { 1 } else { 14 }) {
@@ -378,7 +467,12 @@ impl Writer<'_> {
             4 => filled.stride = "2",
             5 => fill = self.perhaps(100, fill),
             6 => fill = language.branch(self.dice.pick(&["l > 1", "l < 3", "l > i"]), &fill, None),
-            7 => fill = format!("{fill}\n{}", self.perhaps(100, language.either("break;", "exit").to_owned())),
+            7 => {
+                fill = format!(
+                    "{fill}\n{}",
+                    self.perhaps(100, language.either("break;", "exit").to_owned())
+                )
+            }
             _ => {}
         }
         let fill = language.repeat(&filled, &fill);

@@ -28,7 +28,11 @@ pub fn joined(language: Language, text: &str) -> String {
         }
         open += line.matches('(').count().cast_signed() - line.matches(')').count().cast_signed();
         joined += line;
-        joined.push(if language == Language::C && open > 0 { ' ' } else { '\n' });
+        joined.push(if language == Language::C && open > 0 {
+            ' '
+        } else {
+            '\n'
+        });
     }
     joined
 }
@@ -65,12 +69,18 @@ fn reverse_c(header: &str) -> String {
     let (index, first) = parts[0].split_once(" = ").unwrap();
     let (comparison, limit) = parts[1][index.len()..].trim().split_once(' ').unwrap();
     let stride = parts[2].split_once("= ").map_or("1", |(_, stride)| stride);
-    let (sign, back, backwards) = if comparison.starts_with('<') { ('+', '-', ">=") } else { ('-', '+', "<=") };
+    let (sign, back, backwards) = if comparison.starts_with('<') {
+        ('+', '-', ">=")
+    } else {
+        ('-', '+', "<=")
+    };
     let limit = format!("({limit}) {back} {}", u8::from(!comparison.ends_with('=')));
     let last = last_value(first, &limit, &format!("{sign}({stride})"));
     // GCC's `collapse` needs a length of zero, and not less, for an empty loop.
     let none = format!("({first}) {back} ({stride})");
-    format!("for ({index} = ({last}) {backwards} ({first}) ? {last} : {none}; {index} {backwards} ({first}); {index} {back}= {stride}{rest}")
+    format!(
+        "for ({index} = ({last}) {backwards} ({first}) ? {last} : {none}; {index} {backwards} ({first}); {index} {back}= {stride}{rest}"
+    )
 }
 
 fn reverse_fortran(header: &str) -> String {
@@ -78,7 +88,8 @@ fn reverse_fortran(header: &str) -> String {
     let (parts, _) = split(bounds, ',');
     let (first, step) = (parts[0], parts.get(2).unwrap_or(&"1"));
     let last = last_value(first, parts[1], step);
-    let start = format!("merge({last}, ({first}) - ({step}), ({last} - ({first})) * ({step}) >= 0)");
+    let start =
+        format!("merge({last}, ({first}) - ({step}), ({last} - ({first})) * ({step}) >= 0)");
     format!("do {index} = {start}, {first}, -({step})")
 }
 
@@ -86,10 +97,15 @@ fn reverse_fortran(header: &str) -> String {
 pub fn reversed(language: Language, text: &str) -> String {
     let mut pending = 0;
     let lines = text.lines().map(|line| {
-        let header = line.strip_prefix(language.either("for (", "do ")).filter(|_| pending > 0);
+        let header = line
+            .strip_prefix(language.either("for (", "do "))
+            .filter(|_| pending > 0);
         let Some(header) = header else {
             let announced = parallel_loops(language, line);
-            assert!(pending == 0 || announced == 0, "a loop was missed before {line}");
+            assert!(
+                pending == 0 || announced == 0,
+                "a loop was missed before {line}"
+            );
             pending += announced;
             return format!("{line}\n");
         };

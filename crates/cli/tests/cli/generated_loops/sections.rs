@@ -27,14 +27,25 @@ impl Shape<'_> {
     fn section(&mut self) -> String {
         let grid = self.dice.pick(&["g", "h"]);
         if self.is_matrix {
-            return format!("{grid}({}, {})", self.triplet("m", true), self.triplet("n", true));
+            return format!(
+                "{grid}({}, {})",
+                self.triplet("m", true),
+                self.triplet("n", true)
+            );
         }
         let line = plus(self.column.unwrap_or("2"), self.dice.pick(&[0, 0, 0, 0, 1]));
         match self.dice.below(if self.column.is_some() { 6 } else { 10 }) {
             0..=3 => format!("{grid}({}, {line})", self.triplet(self.length, true)),
             4 => format!("{grid}({line}, {})", self.triplet(self.length, true)),
             _ => {
-                let (array, member) = self.dice.pick(&[("a", ""), ("a", ""), ("b", ""), ("p", ""), ("q", ""), ("cells", "%x")]);
+                let (array, member) = self.dice.pick(&[
+                    ("a", ""),
+                    ("a", ""),
+                    ("b", ""),
+                    ("p", ""),
+                    ("q", ""),
+                    ("cells", "%x"),
+                ]);
                 format!("{array}({}){member}", self.triplet(self.length, false))
             }
         }
@@ -61,8 +72,16 @@ impl Shape<'_> {
 }
 
 pub fn statement(dice: &mut Dice, column: Option<&str>) -> String {
-    let (length, is_matrix) = (dice.pick(&["n", "m", "20"]), column.is_none() && dice.percent(30));
-    let mut shape = Shape { dice, column, length, is_matrix };
+    let (length, is_matrix) = (
+        dice.pick(&["n", "m", "20"]),
+        column.is_none() && dice.percent(30),
+    );
+    let mut shape = Shape {
+        dice,
+        column,
+        length,
+        is_matrix,
+    };
     match shape.dice.below(10) {
         0 => format!("where ({}) {}", shape.mask(), shape.assignment()),
         1 | 2 => {
@@ -75,7 +94,11 @@ pub fn statement(dice: &mut Dice, column: Option<&str>) -> String {
             let name = shape.dice.pick(&["sum", "maxval", "minval"]);
             format!("total = total + {name}({})", shape.value())
         }
-        4 => format!("total = total + sum({}, mask={0} > 9) + count({})", shape.section(), shape.mask()),
+        4 => format!(
+            "total = total + sum({}, mask={0} > 9) + count({})",
+            shape.section(),
+            shape.mask()
+        ),
         _ => shape.assignment(),
     }
 }

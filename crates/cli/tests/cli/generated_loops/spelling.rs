@@ -63,15 +63,26 @@ impl Language {
         let (name, member) = array.split_at(array.find('.').unwrap_or(array.len()));
         if self == Fortran {
             let reversed: Vec<_> = subscripts.iter().rev().cloned().collect();
-            return format!("{name}({}){}", reversed.join(", "), member.replace('.', "%"));
+            return format!(
+                "{name}({}){}",
+                reversed.join(", "),
+                member.replace('.', "%")
+            );
         }
-        let origin = if matches!(name, "g" | "h" | "w") { "EDGE" } else { "HALF" };
+        let origin = if matches!(name, "g" | "h" | "w") {
+            "EDGE"
+        } else {
+            "HALF"
+        };
         let each = subscripts.iter().map(|at| format!("[{origin} + {at}]"));
         format!("{name}{}{member}", each.collect::<String>())
     }
 
     pub fn low_bits(self, value: &str, mask: u32) -> String {
-        self.either(format!("({value} & {mask})"), format!("iand({value}, {mask}_8)"))
+        self.either(
+            format!("({value} & {mask})"),
+            format!("iand({value}, {mask}_8)"),
+        )
     }
 
     pub fn larger(self, one: &str, other: &str) -> String {
@@ -82,7 +93,14 @@ impl Language {
     }
 
     pub fn repeat(self, header: &Header, body: &str) -> String {
-        let Header { index, low, high, stride, descends, is_strict } = header;
+        let Header {
+            index,
+            low,
+            high,
+            stride,
+            descends,
+            is_strict,
+        } = header;
         let (first, last) = if *descends { (high, low) } else { (low, high) };
         if self == Fortran {
             let step = match (descends, *stride) {
@@ -92,7 +110,11 @@ impl Language {
             };
             return format!("do {index} = {first}, {last}{step}\n{body}\nend do");
         }
-        let (comparison, sign, beyond) = if *descends { ('>', '-', -1) } else { ('<', '+', 1) };
+        let (comparison, sign, beyond) = if *descends {
+            ('>', '-', -1)
+        } else {
+            ('<', '+', 1)
+        };
         let test = if *is_strict {
             format!("{comparison} {}", plus(last, beyond))
         } else {
@@ -106,7 +128,8 @@ impl Language {
     }
 
     pub fn branch(self, condition: &str, then: &str, otherwise: Option<String>) -> String {
-        let (open, between, close) = self.either(("{", "} else {", "}"), ("then", "else", "end if"));
+        let (open, between, close) =
+            self.either(("{", "} else {", "}"), ("then", "else", "end if"));
         let otherwise = otherwise.map_or(String::new(), |arm| format!("{between}\n{arm}\n"));
         format!("if ({condition}) {open}\n{then}\n{otherwise}{close}")
     }
