@@ -1,5 +1,5 @@
-/* Linked into Fortran that was written for nvfortran, which makes local arrays static. Under
-   -fopenacc gfortran puts them on the stack, where the usual 8 MiB would not hold them. */
+/* Linked into programs that were written for NVIDIA's compilers, whose local arrays often need more
+   than the usual 8 MiB of stack. nvfortran makes them static, which gfortran does not under -fopenacc. */
 #include <sys/resource.h>
 
 __attribute__((constructor)) void acc_rs_let_the_stack_grow(void)
