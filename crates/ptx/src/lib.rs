@@ -11,6 +11,7 @@ mod combiner;
 mod escape;
 mod flow;
 mod gang_loops;
+pub mod ir;
 mod items;
 mod libgcc;
 mod liveness;
@@ -25,7 +26,9 @@ mod retry_loop;
 mod rewrite;
 pub mod syntax;
 mod term;
+pub mod text;
 mod trace;
+pub mod verify;
 mod warp_sync;
 mod written_variables;
 
