@@ -12,7 +12,7 @@ from .results import ACC_RS, CUDA, FIRST_START, LIBGOMP, PROFILED, SECOND_START,
 WHOLE_PROGRAMS = ["conjugate_gradient", "stencil", "pipeline"]
 PROGRAMS = ["overhead", "reduction", *WHOLE_PROGRAMS]
 #: Programs that only acc-rs runs, each with the twin that it must keep up with.
-TWINS = {"solver_managed": "solver_with_clauses"}
+TWINS = {"solver_managed": "solver_with_clauses", "relaxation_multicore": "relaxation_openmp"}
 LIMIT = "limit"
 
 _SOURCES = Path(__file__).with_name("programs")

@@ -35,6 +35,7 @@ target_link_libraries(acc_rs INTERFACE -Wl,--push-state,--no-as-needed,-lacc_rs,
 #   MPI          MPI's C library, and the module `mpi_ranks` for Fortran; not built without MPI
 #   EXTENDED     our headers and Fortran modules in place of GCC's; implies MODES linked
 #   REWRITTEN    through the front end; implies MODES linked
+#   FRONT_END    the front end's own flags
 #   NO_OFFLOAD   no GPU code
 #   MODES        linked, preloaded or both (the default)
 #   OPTIONS      further flags, for compiling and linking
@@ -43,7 +44,7 @@ target_link_libraries(acc_rs INTERFACE -Wl,--push-state,--no-as-needed,-lacc_rs,
 #   DEPENDS      targets that the program loads as it runs
 function(acc_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "HARNESS;OPENMP;MPI;EXTENDED;REWRITTEN;NO_OFFLOAD" ""
-    "SOURCES;MODES;OPTIONS;LINK_OPTIONS;LIBRARIES;DEPENDS")
+    "SOURCES;MODES;FRONT_END;OPTIONS;LINK_OPTIONS;LIBRARIES;DEPENDS")
   if(arg_MPI AND NOT MPI_C_FOUND)
     message(STATUS "No MPI: ${name} is not built")
     add_custom_target(${name})
@@ -82,6 +83,9 @@ function(acc_add_program name)
   add_library(${name}.objects OBJECT ${arg_SOURCES})
   acc_use_openacc(${name}.objects ${openacc_options})
   target_compile_options(${name}.objects PRIVATE ${arg_OPTIONS})
+  if(arg_FRONT_END)
+    target_compile_options(${name}.objects PRIVATE -specs=${ACC_HOOKS}/gcc.specs ${arg_FRONT_END})
+  endif()
   target_link_libraries(${name}.objects PRIVATE ${libraries})
   if(arg_EXTENDED AND language STREQUAL fortran)
     # CMake does not see that an object library uses another target's modules.

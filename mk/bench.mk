@@ -7,13 +7,14 @@ BENCH_FLAGS := -O2 -g1 -Wall -Wextra -Werror -fcf-protection=none -fno-stack-pro
 BENCH_OPENACC := $(BENCH_FLAGS) -fopenacc -foffload=nvptx-none
 BENCH_PROGRAMS := $(addprefix $(BENCH)/bin/,overhead reduction conjugate_gradient stencil pipeline)
 BENCH_SOLVERS := $(addprefix $(BENCH)/bin/,solver_managed solver_with_clauses)
+BENCH_CORES := $(addprefix $(BENCH)/bin/,relaxation_multicore relaxation_openmp)
 
 .PHONY: bench bench-programs bench-pack bench-runner-test
 
 bench: library bench-programs ## Compare our speed with libgomp's; needs a GPU
 	python3 -m bench run --folder $(BENCH) --library $(LIB_DIR)/libacc_rs.so $(OPTIONS)
 
-bench-programs: $(BENCH_PROGRAMS) $(BENCH_SOLVERS)
+bench-programs: $(BENCH_PROGRAMS) $(BENCH_SOLVERS) $(BENCH_CORES)
 	scripts/copy-gcc-libraries $(CC) $(BENCH)/lib
 
 bench-pack: bench-programs ## Pack the benchmark for a GPU node, as build/bench.tar.xz
@@ -43,6 +44,17 @@ $(BENCH)/bin/solver_managed: nvidia/managed/malloc.c | library
 $(BENCH_SOLVERS): bench/programs/solver.F90 $(BENCH)/objects/harness.o
 	@mkdir -p $(@D)
 	$(FC) $(BENCH_OPENACC) -no-pie $< $(BENCH)/objects/harness.o $(SOLVER_FLAGS) -o $@
+
+$(BENCH)/prefix/bin/acc-rs: library compilers
+	packaging/lay-out $(LIB_DIR)/libacc_rs.so $(LIB_DIR)/acc-rs $(BENCH)/prefix
+
+$(BENCH)/bin/relaxation_multicore: bench/programs/relaxation.F90 $(BENCH)/objects/harness.o $(BENCH)/prefix/bin/acc-rs
+	@mkdir -p $(@D)
+	$(BENCH)/prefix/bin/acc-rs fc -acc=multicore $(BENCH_FLAGS) $(wordlist 1,2,$^) -o $@
+
+$(BENCH)/bin/relaxation_openmp: bench/programs/relaxation.F90 $(BENCH)/objects/harness.o
+	@mkdir -p $(@D)
+	$(FC) -fopenmp -foffload=disable -no-pie $(BENCH_FLAGS) $^ -o $@
 
 ci: bench-runner-test bench-programs
 

@@ -1,4 +1,4 @@
-# C and C++ that GCC alone rejects, gets wrong or runs on one thread.
+# C and C++ that GCC alone rejects, gets wrong or runs on one thread. On the host it runs on the cores.
 
 if(ACC_GCC_VERSION LESS 10)
   return()
@@ -6,6 +6,9 @@ endif()
 
 foreach(source IN ITEMS loops.c data.c spellings.c classes.cpp)
   cmake_path(GET source STEM name)
-  acc_add_program(rewritten_${name} HARNESS REWRITTEN OPENMP SOURCES ${source})
-  acc_add_cases(rewritten_${name} ON host emulated gpu)
+  acc_add_program(rewritten_${name} HARNESS REWRITTEN OPENMP FRONT_END -Mmulticore SOURCES ${source})
+  acc_add_cases(rewritten_${name} ENV ACC_NUM_CORES=3 ON host emulated gpu)
 endforeach()
+
+acc_add_program(rewritten_cores HARNESS REWRITTEN NO_OFFLOAD FRONT_END -Mmulticore=only SOURCES cores.c)
+acc_add_cases(rewritten_cores ENV ACC_NUM_CORES=3 ON host)

@@ -8,7 +8,8 @@ enum { N = 5000, ROWS = 70, COLUMNS = 90 };
 static double grid[ROWS][COLUMNS], next[ROWS][COLUMNS];
 
 /* The gang that runs the caller. The host and emulated devices have only gang 0. */
-#define GANG __builtin_goacc_parlevel_id(0)
+#pragma acc routine seq
+__attribute__((noinline)) static int own_gang(void) { return __builtin_goacc_parlevel_id(0); }
 
 static double *counting(int n)
 {
@@ -21,7 +22,7 @@ CASE(kernels_spreads_a_loop_over_gangs)
 {
     static int gangs[N];
 #pragma acc kernels loop independent
-    for (int i = 0; i < N; i++) gangs[i] = GANG;
+    for (int i = 0; i < N; i++) gangs[i] = own_gang();
     CHECK_EQ(gangs[N - 1] > 0, running_on("gpu"));
 }
 

@@ -7,6 +7,9 @@ module rewritten_data
   integer :: scale, table(4)
   integer, allocatable :: field(:)
   !$acc declare create(scale, table, field)
+  type state
+    integer, allocatable :: now(:), rate(:)
+  end type
 contains
   integer function scaled(i)
     !$acc routine seq
@@ -158,6 +161,53 @@ contains
     !$acc wait(2)
     call check(a(1) == 0 .and. a(n) == 1, 'the copy starts with zeros')
   end subroutine
+
+  subroutine advance(this, steps)
+    class(state), intent(inout) :: this
+    integer, intent(in) :: steps
+    integer :: i
+    !$acc parallel loop
+    do i = 0, n
+      this%now(i) = this%now(i) + steps * this%rate(i)
+    end do
+  end subroutine
+
+  subroutine components()
+    type(state) :: blocks(2)
+    integer :: i, k
+    do k = 1, 2
+      allocate(blocks(k)%now(0:n), blocks(k)%rate(0:n))
+      blocks(k)%rate = k
+      !$acc kernels
+      do i = 0, n
+        blocks(k)%now(i) = i * blocks(k)%rate(i)
+      end do
+      !$acc end kernels
+    end do
+    call check(blocks(2)%now(n) == 2 * n .and. blocks(1)%now(0) == 0, 'they are copied both ways')
+    !$acc enter data copyin(blocks(2)%now)
+    call advance(blocks(2), 5)
+    call check(blocks(2)%now(0) == merge(10, 0, running_on('host')), 'one that is present stays there')
+    !$acc exit data copyout(blocks(2)%now)
+    call check(blocks(2)%now(n) == 2 * n + 10, 'it was found there')
+  end subroutine
+
+  subroutine threads_in_data()
+    integer :: a(n), total, i
+    total = 0
+    !$acc data copyout(a) copy(total)
+    !$omp parallel do num_threads(2)
+    do i = 1, n
+      a(i) = i
+    end do
+    !$acc update device(a)
+    !$acc parallel num_gangs(1)
+    total = a(n)
+    !$acc end parallel
+    !$acc end data
+    call check(total == n, 'the region sees the construct''s clauses')
+    call check(acc_is_present(a) .eqv. running_on('host'), 'the construct has ended')
+  end subroutine
 end module
 
 program data
@@ -177,6 +227,10 @@ program data
     call device_addresses()
   case ('zero_fills_new_data_and_a_data_construct_may_be_queued') ! ON emulated gpu
     call zeros()
+  case ('allocatable_components_need_no_clause')
+    call components()
+  case ('a_data_construct_may_have_openmp_inside')
+    call threads_in_data()
   case default
     call unknown_case()
   end select

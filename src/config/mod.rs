@@ -20,6 +20,9 @@ const KIB: usize = 1 << 10;
 const GIB: usize = 1 << 30;
 const TIB: usize = 1 << 40;
 
+/// The most threads that `ACC_NUM_CORES` asks for.
+const MAX_CORES: u32 = 65536;
+
 /// The most devices that `ACC_RS_EMULATE` makes.
 pub const MAX_EMULATED_DEVICES: u32 = 64;
 
@@ -30,6 +33,8 @@ pub struct Config {
     pub device_type: Option<DeviceType>,
     /// The device number for threads that choose none.
     pub device_num: Option<u32>,
+    /// How many threads share a loop of a program that was built for the cores; never 0.
+    pub cores: Option<u32>,
     /// How many emulated devices take the place of the GPUs; never 0.
     pub emulate: Option<u32>,
     /// The bytes of memory on each emulated device.
@@ -73,6 +78,7 @@ pub struct Config {
 static DEFAULTS: Config = Config {
     device_type: None,
     device_num: None,
+    cores: None,
     emulate: None,
     emulate_memory: 16 * GIB,
     default_geometry: Geometry {
@@ -160,6 +166,12 @@ impl Config {
                 .parse(shared("ACC_DEVICE_TYPE", "DEVICE_TYPE"), value::device_type)?
                 .flatten(),
             device_num: env.parse(shared("ACC_DEVICE_NUM", "DEVICE_NUM"), value::index)?,
+            cores: env
+                .parse(
+                    shared("ACC_NUM_CORES", "NUM_CORES"),
+                    value::number(MAX_CORES),
+                )?
+                .filter(|&count| count > 0),
             emulate: env
                 .parse(ours("ACC_RS_EMULATE"), value::number(MAX_EMULATED_DEVICES))?
                 .filter(|&count| count > 0),

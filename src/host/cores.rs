@@ -1,7 +1,8 @@
-//! The cores on which the library's own threads may run.
+//! The cores on which the library's own threads, and the program's regions, may run.
 
 use std::ffi::c_int;
 use std::num::NonZero;
+use std::sync::LazyLock;
 use std::{mem, thread};
 
 use super::symbols::libgomp;
@@ -42,6 +43,14 @@ impl Cores {
         // SAFETY: the set is of the size given.
         unsafe { libc::sched_setaffinity(0, size_of_val(&self.set), &self.set) };
     }
+}
+
+/// How many threads OpenMP would give the calling thread's next team.
+pub fn for_openmp() -> c_int {
+    static ASK: LazyLock<Option<unsafe extern "C" fn() -> c_int>> =
+        LazyLock::new(|| libgomp!(c"omp_get_max_threads", fn() -> c_int));
+    // SAFETY: the type is OpenMP's.
+    ASK.map_or(1, |ask| unsafe { ask() })
 }
 
 /// The cores of all OpenMP's places.

@@ -38,7 +38,7 @@ fn limits(config: &Config) -> [Row; 5] {
     ]
 }
 
-fn settings(config: &Config) -> [Row; 12] {
+fn settings(config: &Config) -> [Row; 13] {
     let device_type = config.device_type.map(|device_type| match device_type {
         DeviceType::Host => "host",
         DeviceType::Nvidia => "nvidia",
@@ -56,6 +56,7 @@ fn settings(config: &Config) -> [Row; 12] {
     [
         ("ACC_DEVICE_TYPE", json!(device_type)),
         ("ACC_DEVICE_NUM", json!(config.device_num)),
+        ("ACC_NUM_CORES", json!(config.cores)),
         ("ACC_RS_BIND", json!(bind)),
         ("ACC_RS_EMULATE", json!(config.emulate.unwrap_or(0))),
         ("GOMP_OPENACC_DIM", json!(dimensions)),

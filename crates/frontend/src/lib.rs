@@ -7,10 +7,12 @@
 mod analysis;
 mod cursor;
 mod directive;
+mod glance;
 mod includes;
 mod library;
 mod message;
 mod model;
+mod openmp;
 mod passes;
 pub mod protocol;
 mod read;
@@ -19,13 +21,13 @@ mod write;
 
 use std::rc::Rc;
 
+pub use glance::Glance;
 pub use includes::expand_includes;
 use message::{Messages, Severity};
 use model::Unit;
 use read::Failure;
+use read::fortran::form;
 pub use read::fortran::form::Form;
-use read::fortran::form::{self, OPENACC};
-use read::fortran::modules::ModuleFacts;
 use source::Source;
 
 /// Enough for the deepest nesting that the readers accept, in a build with no optimisation.
@@ -40,6 +42,15 @@ pub enum Language {
     Fortran,
 }
 
+/// What else a program has, if its regions can run on the host's cores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cores {
+    /// Nothing.
+    Alone,
+    /// Code for the GPU, which it runs while that is its device.
+    BesideGpu,
+}
+
 /// How a file is compiled.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -51,6 +62,10 @@ pub struct Options {
     pub has_openmp: bool,
     /// Whether the device can reach the heap by itself, so that pointers need no data clause.
     pub has_managed_memory: bool,
+    /// Whether regions are to run on the host's cores. The result must then be compiled with OpenMP.
+    pub cores: Option<Cores>,
+    /// Whether `do concurrent` is a region of its own.
+    pub runs_concurrent: bool,
     /// For Fortran, what `-fdump-fortran-original` prints for the file.
     pub symbols: String,
     /// For Fortran, the text of each module file that it uses.
@@ -65,6 +80,8 @@ impl Options {
             form: Form::Free,
             has_openmp: false,
             has_managed_memory: false,
+            cores: None,
+            runs_concurrent: false,
             symbols: String::new(),
             modules: Vec::new(),
         }
@@ -104,7 +121,11 @@ pub fn rewrite(text: &[u8], options: &Options) -> Rewrite {
 }
 
 fn rewrite_here(text: &[u8], options: &Options) -> Rewrite {
-    let typed = Rc::new(Source::with_markers(source::decode(text)));
+    let mut text = source::decode(text);
+    if options.cores.is_some() && !options.has_openmp {
+        text = openmp::remove(&text, options);
+    }
+    let typed = Rc::new(Source::with_markers(text));
     let (code, as_typed) = match options.language {
         Language::Fortran => {
             let statements = form::join(&typed, options.form, options.has_openmp);
@@ -117,11 +138,7 @@ fn rewrite_here(text: &[u8], options: &Options) -> Rewrite {
         Messages::default(),
     );
     let program = match options.language {
-        Language::Fortran => read::fortran::read(
-            &mut unit,
-            &options.symbols,
-            ModuleFacts::read(&options.modules),
-        ),
+        Language::Fortran => read::fortran::read(&mut unit, options),
         _ => read::c::read(&mut unit, options.has_openmp, &mut messages),
     };
     let mut pieces = None;
@@ -152,50 +169,5 @@ fn rewrite_here(text: &[u8], options: &Options) -> Rewrite {
         outcome,
         diagnostics: source::encode(&messages.render(&code, &[Severity::Error, Severity::Warning])),
         report: source::encode(&messages.render(&code, &[Severity::Report])),
-    }
-}
-
-/// What a look at Fortran source shows, before its symbols are known.
-#[derive(Debug, Default)]
-pub struct Glance {
-    /// Whether it has an OpenACC directive.
-    pub has_directives: bool,
-    /// Whether it allocates or deallocates anything.
-    pub allocates: bool,
-    /// The modules that it uses, in small letters.
-    pub modules: Vec<String>,
-}
-
-impl Glance {
-    /// Looks at `text`, which is as [`rewrite`] takes it.
-    pub fn at(text: &[u8], options: &Options) -> Self {
-        let typed = Source::with_markers(source::decode(text));
-        let statements = form::join(&typed, options.form, options.has_openmp).source;
-        let mut glance = Self::default();
-        for line in &statements.lines {
-            let mut rest = cursor::Cursor::new(&statements, line.span);
-            glance.has_directives |= rest.eat(OPENACC);
-            glance.allocates |= rest.text().to_ascii_lowercase().contains("allocate");
-            if rest.eat("use") || rest.eat("submodule (") {
-                let mut name = rest
-                    .split(':')
-                    .get(2)
-                    .copied()
-                    .filter(|_| rest.text().contains("::"))
-                    .unwrap_or(rest);
-                glance
-                    .modules
-                    .extend(name.word().map(str::to_ascii_lowercase));
-            }
-        }
-        glance.modules.sort_unstable();
-        glance.modules.dedup();
-        glance
-    }
-
-    /// Whether the file needs [`rewrite`], given the modules of `options`.
-    pub fn needs_rewriting(&self, options: &Options) -> bool {
-        self.has_directives
-            || (self.allocates && ModuleFacts::read(&options.modules).declares_allocatable)
     }
 }

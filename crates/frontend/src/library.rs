@@ -25,6 +25,8 @@ pub enum Function {
     Shutdown,
     SetDevice,
     SetDefaultQueue,
+    IsOnHost,
+    Cores,
 }
 
 /// The type of a parameter or a result.
@@ -72,6 +74,8 @@ impl Function {
             Self::Shutdown => ("GOACC_shutdown", &[Int, Int], None),
             Self::SetDevice => ("GOACC_set_device", &[Int, Int], None),
             Self::SetDefaultQueue => ("acc_rs_set_default_queue", &[Int], None),
+            Self::IsOnHost => ("acc_rs_is_on_host", &[], Some(Int)),
+            Self::Cores => ("acc_rs_cores", &[], Some(Int)),
         }
     }
 

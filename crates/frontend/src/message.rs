@@ -1,5 +1,7 @@
 //! Errors, warnings and the lines of the report.
 
+use itertools::Itertools;
+
 use crate::source::{Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +57,9 @@ impl Messages {
             .filter(|message| severities.contains(&message.severity))
             .collect();
         chosen.sort_by_key(|message| message.at);
-        chosen.dedup();
+        let chosen = chosen
+            .into_iter()
+            .unique_by(|message| (message.at, &message.text));
         let render = |message: &Message| {
             let (place, text) = (source.place(message.at), &message.text);
             let label = match message.severity {
@@ -67,6 +71,6 @@ impl Messages {
             let (number, quote) = (line.origin.line, source[line.span].trim_ascii());
             format!("{place}: {label}: {text}\n{number:>5} | {quote:.LONGEST_QUOTE$}\n")
         };
-        chosen.into_iter().map(render).collect()
+        chosen.map(render).collect()
     }
 }

@@ -13,10 +13,12 @@ use self::array::Array;
 use super::decode;
 use super::export::export;
 use crate::address::{HostAddr, HostRange};
+use crate::config::settings;
 use crate::error::Result;
-use crate::ids::QueueId;
+use crate::host::cores;
+use crate::ids::{DeviceType, QueueId};
 use crate::runtime::data::requests::{self, Intent, Level, Moment, Reach, Request};
-use crate::runtime::{data, default_queue};
+use crate::runtime::{data, default_queue, selection};
 
 /// The largest number that a host expression can read from the device.
 const WORD: usize = size_of::<u128>();
@@ -212,6 +214,18 @@ export!(
     /// `set default_async`. The front end cannot declare the routine, as the program may do that differently.
     fn acc_rs_set_default_queue(queue: c_int) {
         decode::queue(queue).map(default_queue::set)
+    }
+
+    /// Whether the thread's device is the host, so that regions are to run on its cores.
+    fn acc_rs_is_on_host() -> c_int {
+        Ok(c_int::from(selection::device_type()? == DeviceType::Host))
+    }
+
+    /// How many threads are to share a loop there.
+    fn acc_rs_cores() -> c_int {
+        Ok(settings()
+            .cores
+            .map_or_else(cores::for_openmp, |cores| cores as c_int))
     }
 );
 

@@ -144,5 +144,5 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
     ]);
     arguments.set_input(path);
     arguments.add(["-fpreprocessed"].into_iter().chain(NEED_ORIGINAL_TEXT));
-    job.finish(&arguments).map(Next::Stop)
+    job.finish_rewritten(arguments).map(Next::Stop)
 }

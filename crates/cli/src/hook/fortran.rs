@@ -201,15 +201,11 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
         ..job.options()
     };
     let glance = Glance::at(&text, &options);
-    if glance.has_directives || glance.allocates {
-        let read = |name| {
-            io::read_to_string(GzDecoder::new(
-                File::open(find(&folders, format!("{name}.mod"))?).ok()?,
-            ))
-            .ok()
-        };
-        options.modules = glance.modules.iter().filter_map(read).collect();
-    }
+    let read = |name| {
+        let file = File::open(find(&folders, format!("{name}.mod"))?).ok()?;
+        io::read_to_string(GzDecoder::new(file)).ok()
+    };
+    options.modules = glance.modules.iter().filter_map(read).collect();
     if !glance.needs_rewriting(&options) {
         return Ok(Next::AsAsked);
     }
@@ -221,7 +217,10 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
         .join(input.file_name().unwrap_or_default());
     fs::create_dir(scratch.path().join("source"))?;
     let heading = heading(&text);
-    fs::write(&path, [&heading[..], &text].concat())?;
+    fs::write(
+        &path,
+        [heading.clone(), glance.for_symbols(&text, &options)].concat(),
+    )?;
     let mut arguments = job.arguments.clone();
     arguments.remove(&PREPROCESSING);
     // What the front end adds is Fortran 2018.
@@ -257,6 +256,7 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
             {
                 arguments.add(["-Wno-uninitialized", "-Wno-maybe-uninitialized"]);
             }
+            arguments.add(glance.renames_indexes.then_some("-Wno-unused-variable"));
             fs::write(&path, [heading, new].concat())?;
         }
     }
@@ -268,7 +268,7 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
     if !DEPENDENCIES.iter().any(|option| last.has(option)) {
         last.remove(&["-cpp*"]);
     }
-    let status = job.finish(&last)?;
+    let status = job.finish_rewritten(last.clone())?;
     mend_dependencies(&last, &path, &sources)?;
     Ok(Next::Stop(status))
 }

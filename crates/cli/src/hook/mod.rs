@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output};
 use std::{env, fs};
 
-use acc_frontend::{Language, Options, Outcome};
+use acc_frontend::{Cores, Language, Options, Outcome};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
@@ -58,7 +58,14 @@ pub fn run(program: &str, language: Language, arguments: Vec<OsString>) -> Resul
     .unwrap_or_default();
     let mut arguments = Arguments::new(arguments);
     // gfortran's driver passes on every option that starts with -M.
-    arguments.remove(&["-Minfo*", "-Mnorewrite", "-Mshowrewrite", "-Mmanaged"]);
+    arguments.remove(&[
+        "-Minfo*",
+        "-Mnorewrite",
+        "-Mshowrewrite",
+        "-Mmanaged",
+        "-Mmulticore*",
+        "-Mstdpar",
+    ]);
     let job = Job {
         compiler: real_compiler(&driver, program, &driver_options)?,
         arguments,
@@ -138,9 +145,19 @@ impl Job {
     }
 
     fn options(&self) -> Options {
+        let offloads = !self
+            .driver_options
+            .iter()
+            .any(|option| option == b"-Mmulticore=only");
         Options {
             has_openmp: self.arguments.is_on("openmp"),
             has_managed_memory: self.was_given("-Mmanaged"),
+            cores: self.was_given("-Mmulticore").then_some(if offloads {
+                Cores::BesideGpu
+            } else {
+                Cores::Alone
+            }),
+            runs_concurrent: self.was_given("-Mstdpar"),
             ..Options::new(self.language)
         }
     }
@@ -189,6 +206,12 @@ impl Job {
             })?;
         }
         Ok(rewrite.outcome)
+    }
+
+    /// Compiles rewritten source, which has OpenMP's directives where it is for the cores.
+    fn finish_rewritten(&self, mut arguments: Arguments) -> Result<ExitCode> {
+        arguments.add(self.was_given("-Mmulticore").then_some("-fopenmp"));
+        self.finish(&arguments)
     }
 
     fn finish(&self, arguments: &Arguments) -> Result<ExitCode> {

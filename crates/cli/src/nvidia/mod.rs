@@ -68,7 +68,7 @@ impl Translation {
         for argument in &line.arguments {
             translation.take(argument, line)?;
         }
-        translation.settle_targets(line)?;
+        translation.settle_targets(line);
         match cuda_fortran::find(line, translation.has_cuda()) {
             Some(finding) if !finding.is_conditional => bail!(finding.message),
             finding => translation.suspicion = finding.map(|finding| finding.message),
@@ -158,14 +158,17 @@ impl Translation {
     }
 
     /// Adds the options that follow from all the flags together.
-    fn settle_targets(&mut self, line: &CommandLine) -> Result<()> {
+    fn settle_targets(&mut self, line: &CommandLine) {
         if self.stdpar {
-            bail!(
-                "-stdpar is not supported: put `!$acc parallel loop` before each `do concurrent`"
-            );
+            self.arguments.push("-Mstdpar".into());
         }
         if self.targets.contains(&Target::Cores) {
-            bail!("-acc=multicore is not supported: with -acc=host, regions run on one core");
+            let option = if self.offloads() {
+                "-Mmulticore"
+            } else {
+                "-Mmulticore=only"
+            };
+            self.arguments.push(option.into());
         }
         if self.openacc {
             self.defaults.push("-O2".into());
@@ -181,7 +184,6 @@ impl Translation {
         if self.is_managed() {
             self.arguments.push("-Mmanaged".into());
         }
-        Ok(())
     }
 
     /// Whether `-cuda` was given.

@@ -43,11 +43,31 @@ pub enum Kind {
     Init,
     Shutdown,
     Set,
+    // OpenMP's, which only a pass makes.
+    #[strum(serialize = "parallel for")]
+    ParallelFor,
+    #[strum(serialize = "parallel do")]
+    ParallelDo,
+    Task,
+    #[strum(serialize = "atomic")]
+    AtomicForThreads,
 }
 
 impl Kind {
     pub fn is_compute(self) -> bool {
         matches!(self, Self::Parallel | Self::Kernels | Self::Serial)
+    }
+
+    pub fn is_openmp(self) -> bool {
+        matches!(
+            self,
+            Self::ParallelFor | Self::ParallelDo | Self::Task | Self::AtomicForThreads
+        )
+    }
+
+    /// The word that its text starts with.
+    pub fn sentinel(self) -> &'static str {
+        if self.is_openmp() { "omp" } else { "acc" }
     }
 
     /// Whether it governs the statement or block that follows.
@@ -131,6 +151,8 @@ pub enum Name {
     Write,
     Update,
     Capture,
+    /// OpenMP's.
+    NumThreads,
 }
 
 impl Name {

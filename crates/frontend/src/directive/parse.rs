@@ -109,6 +109,7 @@ fn allows(directive: &Directive, name: Name) -> bool {
         Kind::Loop => name.is_for_loops() || name == Host,
         Kind::Atomic => matches!(name, Read | Write | Update | Capture | If),
         Kind::Cache => false,
+        Kind::ParallelFor | Kind::ParallelDo | Kind::Task | Kind::AtomicForThreads => false,
         Kind::EnterData => queues || matches!(name, Copyin | Create | Attach),
         Kind::ExitData => queues || matches!(name, Copyout | Delete | Detach | Finalize),
         Kind::Update => queues || matches!(name, Host | Device | IfPresent),

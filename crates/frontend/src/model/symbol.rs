@@ -121,7 +121,8 @@ pub enum Shape {
     Fixed,
     /// Its bounds are in its declaration, and known at run time.
     Explicit,
-    AssumedShape,
+    /// A dummy argument that takes its shape from the caller.
+    Assumed,
     AssumedSize,
     /// An allocatable, a Fortran pointer or a `std::vector`.
     Deferred,

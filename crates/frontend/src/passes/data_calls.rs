@@ -49,7 +49,7 @@ pub fn may_have_gaps(unit: &Unit, item: &Expr) -> bool {
     let is_range = |subscript: &Expr| subscript.kind == ExprKind::Range;
     let is_whole =
         |subscript: &Expr| is_range(subscript) && subscript.operands.iter().all(Expr::is_absent);
-    let is_loose = entity.of.shape() == Some(Shape::AssumedShape)
+    let is_loose = entity.of.shape() == Some(Shape::Assumed)
         && !entity.attributes.contains(Attributes::CONTIGUOUS);
     let is_of_component = array.is_selection() && unit.rank(array.base()) > Some(0);
     let has_holes = subscripts
@@ -100,7 +100,7 @@ fn needs_library(unit: &Unit, kind: Kind, clause: &Clause, item: &Expr) -> bool 
     } else {
         item
     };
-    let is_loose = unit.type_of(array).shape() == Some(Shape::AssumedShape);
+    let is_loose = unit.type_of(array).shape() == Some(Shape::Assumed);
     // GCC attaches a component or a pointer as it maps it, and may copy gaps in that are never copied out.
     let is_attached = kind != Kind::Update
         && (array.is_selection() && unit.rank(array.base()) == Some(0)

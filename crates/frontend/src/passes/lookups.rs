@@ -165,7 +165,7 @@ fn lookup(
         // The pass for sections sees to any gaps in it.
         (
             Type::Array {
-                shape: Shape::AssumedShape,
+                shape: Shape::Assumed,
                 ..
             },
             None,

@@ -3,8 +3,10 @@
 mod array_syntax;
 mod clauses;
 mod collapse;
+mod components;
 mod compound_reductions;
 mod constants;
+mod cores;
 mod data_calls;
 mod declared;
 mod device_directives;
@@ -13,6 +15,7 @@ mod induction;
 mod kernels;
 mod last_values;
 mod lookups;
+mod open_data;
 mod pointers;
 mod private_arrays;
 mod regions;
@@ -20,6 +23,7 @@ mod routines;
 mod schedule;
 mod sizes;
 mod threads;
+mod views;
 
 use crate::Options;
 use crate::analysis::calls::{self, Summaries};
@@ -49,7 +53,7 @@ impl Context<'_> {
 
 type Pass = fn(&mut Context<'_>, &mut Procedure);
 
-const PASSES: [Pass; 17] = [
+const PASSES: [Pass; 20] = [
     // Other spellings become one, and whatever can be a plain loop becomes that.
     clauses::run,
     array_syntax::run,
@@ -59,6 +63,8 @@ const PASSES: [Pass; 17] = [
     pointers::run,
     |context, procedure| liveness::annotate(context.facts(), procedure),
     schedule::run,
+    cores::run,
+    components::run,
     private_arrays::run,
     kernels::run,
     sizes::run,
@@ -69,6 +75,7 @@ const PASSES: [Pass; 17] = [
     host_data::run,
     device_directives::run,
     constants::run,
+    open_data::run,
     threads::run,
 ];
 

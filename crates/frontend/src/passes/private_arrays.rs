@@ -15,33 +15,39 @@ use crate::model::{
 use crate::write::text;
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
-    regions::replace(&mut procedure.body, &mut |mut region, _| {
-        let mut changing = region.declared();
-        changing.extend(scalars::flow(context.facts(), &region.blocks[0].stmts).written);
-        region
-            .walk(&mut |stmt| changing.extend(stmt.as_loop().map(|counted| counted.counter.index)));
-        let mut pools = Pools {
-            context,
-            changing,
-            prelude: Prelude::default(),
-            clauses: Vec::new(),
-            after: Vec::new(),
-        };
-        let everything = Slots {
-            count: Expr::integer(1),
-            own: Expr::integer(0),
-        };
-        pools.visit(&mut region, &everything);
-        let Pools {
-            prelude,
-            clauses,
-            after,
-            ..
-        } = pools;
-        region.own_mut().clauses.extend(clauses);
-        prelude.before([region].into_iter().chain(after))
+    regions::replace(&mut procedure.body, &mut |region, _| {
+        in_region(context, region)
     });
 }
+
+pub fn in_region(context: &mut Context<'_>, mut region: Stmt) -> Stmt {
+    let mut changing = region.declared();
+    changing.extend(scalars::flow(context.facts(), &region.blocks[0].stmts).written);
+    region.walk(&mut |stmt| changing.extend(stmt.as_loop().map(|counted| counted.counter.index)));
+    let mut pools = Pools {
+        context,
+        changing,
+        prelude: Prelude::default(),
+        clauses: Vec::new(),
+        after: Vec::new(),
+    };
+    let everything = Slots {
+        count: Expr::integer(1),
+        own: Expr::integer(0),
+    };
+    pools.visit(&mut region, &everything);
+    let Pools {
+        prelude,
+        clauses,
+        after,
+        ..
+    } = pools;
+    region.own_mut().clauses.extend(clauses);
+    prelude.before([region].into_iter().chain(after))
+}
+
+/// The place in a pool for an array, or for its element with these subscripts.
+type SlotOf = dyn Fn(Option<&[Expr]>) -> Expr;
 
 /// How many iterations the parallel loops around a place have in all, and which is the present one.
 #[derive(Clone)]
@@ -193,7 +199,7 @@ impl Pools<'_, '_> {
             library::widen(unit, Expr::integer(0)),
         );
         let original = Expr::variable(array);
-        let slot_of: Box<dyn Fn(Option<&[Expr]>) -> Expr> = if unit.is_fortran() {
+        let slot_of: Box<SlotOf> = if unit.is_fortran() {
             let of = unit.symbols[array].of.clone();
             let rank = of.extents().len();
             let extents = vec![Extent::default(); rank + 1];
@@ -300,12 +306,7 @@ impl Pools<'_, '_> {
             Box::new(move |_| own.clone())
         };
         let is_fortran = unit.is_fortran();
-        fn substitute(
-            expr: &mut Expr,
-            array: SymbolId,
-            is_fortran: bool,
-            slot_of: &dyn Fn(Option<&[Expr]>) -> Expr,
-        ) {
+        fn substitute(expr: &mut Expr, array: SymbolId, is_fortran: bool, slot_of: &SlotOf) {
             let is_element = is_fortran
                 && expr.kind == ExprKind::Element
                 && expr.base().kind == ExprKind::Variable(array);

@@ -10,10 +10,14 @@ use crate::model::{Attributes, Block, Expr, ExprKind, Stmt, SymbolId, Type, Unit
 pub struct Around(Vec<Directive>);
 
 impl Around {
+    /// What they list, from the innermost.
+    pub fn items(&self) -> impl Iterator<Item = (&Clause, &Expr)> {
+        self.0.iter().rev().flat_map(Directive::items)
+    }
+
     /// The innermost data clause that names `symbol`, and how.
     pub fn item(&self, symbol: SymbolId) -> Option<(&Clause, &Expr)> {
-        let items = self.0.iter().rev().flat_map(Directive::items);
-        items
+        self.items()
             .filter(|(clause, _)| !matches!(clause.name, Name::Attach | Name::Link))
             .find(|(_, item)| item.root() == Some(symbol))
     }

@@ -15,7 +15,11 @@ use crate::model::{
 use crate::write::type_name;
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
+    let unit = &*context.unit;
     let mut outliner = Outliner {
+        is_enclosed: unit.is_fortran()
+            && procedure.kind == ProcedureKind::Main
+            && (unit.symbols.keys()).any(|symbol| unit.has(symbol, Attributes::DECLARED)),
         context,
         procedures: Vec::new(),
     };
@@ -36,6 +40,8 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
 
 struct Outliner<'a, 'b> {
     context: &'a mut Context<'b>,
+    /// Whether gfortran puts all of the procedure in a construct for a module's `declare`, and rejects OpenMP there.
+    is_enclosed: bool,
     /// For Fortran, the internal procedures so far.
     procedures: Vec<Stmt>,
 }
@@ -105,11 +111,15 @@ impl Outliner<'_, '_> {
     /// `own` is what each thread may have a copy of, if the block is inside `omp parallel`.
     fn visit(&mut self, block: &mut Block, own: Option<&Variables>) {
         for stmt in &mut block.stmts {
+            let kind = stmt.directive_kind();
             match own {
+                _ if kind.is_some_and(Kind::is_openmp) => {
+                    if self.is_enclosed {
+                        *stmt = self.outline(stmt.take(), own.unwrap_or(&Variables::default()));
+                    }
+                }
                 Some(own)
-                    if stmt
-                        .directive_kind()
-                        .is_some_and(|kind| kind != Kind::Atomic && kind != Kind::Loop) =>
+                    if kind.is_some_and(|kind| kind != Kind::Atomic && kind != Kind::Loop) =>
                 {
                     *stmt = self.outline(stmt.take(), own);
                 }

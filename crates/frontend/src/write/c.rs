@@ -34,7 +34,7 @@ pub fn assemble(source: &Source, pieces: &[Piece]) -> String {
             }
             Piece::Directive(directive, at) => {
                 mark(&mut text, *at, "");
-                let _ = writeln!(text, "#pragma acc {directive}");
+                let _ = writeln!(text, "#pragma {directive}");
             }
         }
     }

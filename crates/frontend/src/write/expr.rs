@@ -7,7 +7,7 @@ use crate::model::{Expr, ExprKind, Operator, Stmt, Unit};
 use crate::source::Span;
 
 /// The operands that have text inside `span`, in order.
-pub(super) fn placed<'a>(operands: &'a [Expr], span: Span) -> impl Iterator<Item = &'a Expr> {
+pub(super) fn placed(operands: &[Expr], span: Span) -> impl Iterator<Item = &Expr> {
     let is_inside = |operand: &&Expr| {
         !operand.span.is_empty() && span.start <= operand.span.start && operand.span.end <= span.end
     };

@@ -38,7 +38,7 @@ pub fn assemble(
             Piece::Text(text, at) => assembler.add(text, statements.line_at(*at).origin),
             Piece::Directive(text, at) => {
                 assembler.close();
-                assembler.add(&format!("!$acc {text}\n"), statements.line_at(*at).origin);
+                assembler.add(&format!("!${text}\n"), statements.line_at(*at).origin);
             }
             Piece::Copied(span) => {
                 let first = statements.line_index(span.start);

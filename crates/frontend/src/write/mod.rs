@@ -20,7 +20,7 @@ pub enum Piece {
     Copied(Span),
     /// Generated text that stands for this place. In Fortran it ends a line only with a newline.
     Text(String, usize),
-    /// A directive, without its sentinel.
+    /// A directive, from its `acc` or `omp` on.
     Directive(String, usize),
 }
 

@@ -66,8 +66,7 @@ impl Writer<'_> {
     fn stmt(&mut self, stmt: &Stmt) {
         let starts_scope = !self.has_indexes
             && (stmt.is_compute()
-                || stmt.directive_kind() == Some(Kind::Loop)
-                || (stmt.is_made && stmt.repeats()));
+                || (stmt.repeats() && (stmt.is_made || stmt.directive.is_some())));
         if !starts_scope {
             return self.directed(stmt);
         }
@@ -102,6 +101,7 @@ impl Writer<'_> {
         if is_as_read {
             self.copy(directive.span);
         } else {
+            let written = format!("{} {written}", directive.kind.sentinel());
             self.pieces
                 .push(Piece::Directive(written, directive.span.start));
         }
@@ -114,15 +114,15 @@ impl Writer<'_> {
             }
             _ => return self.plain(stmt),
         }
-        let needs_end =
-            combined.is_none() && (directive.kind != Kind::Atomic || directive.has(Name::Capture));
+        let is_atomic = matches!(directive.kind, Kind::Atomic | Kind::AtomicForThreads);
+        let needs_end = combined.is_none() && (!is_atomic || directive.has(Name::Capture));
         if is_as_read {
             self.copy(Span::new(stmt.blocks[0].span.end, stmt.span.end));
         } else if needs_end && self.unit.is_fortran() {
             let kind: &str = directive.kind.into();
             let place = stmt.span.end.saturating_sub(1).max(stmt.span.start);
-            self.pieces
-                .push(Piece::Directive(format!("end {kind}"), place));
+            let written = format!("{} end {kind}", directive.kind.sentinel());
+            self.pieces.push(Piece::Directive(written, place));
         }
     }
 

@@ -3,10 +3,15 @@
 //! A loop does so if the user says that it may, if `analysis::verdict` proves it, or if a test
 //! before the kernel can choose between a parallel and an ordered version. `nest` gives the levels.
 
+mod clauses;
+mod decision;
 mod guards;
+mod levels;
 mod nest;
+mod opening;
+mod report;
 
-pub use self::nest::in_order;
+pub use self::levels::{are_few, in_order};
 use self::nest::{Plan, Setting};
 use super::Context;
 use super::regions::{self, Around, Prelude};
@@ -60,21 +65,23 @@ fn in_kernels(
         }
         if stmt.repeats() {
             // A launch for each iteration costs more than a short loop takes.
-            if !stmt.blocks[0]
-                .any(&|inner| inner.as_loop().is_some_and(|inner| !nest::is_short(inner)))
-            {
+            if !stmt.blocks[0].any(&|inner| {
+                inner
+                    .as_loop()
+                    .is_some_and(|inner| !levels::is_short(inner))
+            }) {
                 stmt.blocks[0].walk(&mut |inner| {
                     if inner.repeats() {
                         context.messages.report(
                             inner.span,
                             format!(
                                 "{}: in order, as it is too short for a kernel of its own",
-                                nest::title(context.unit, inner)
+                                report::title(context.unit, inner)
                             ),
                         );
                     }
                 });
-                return vec![nest::in_order(stmt)];
+                return vec![in_order(stmt)];
             }
             stmt.directive = None;
         }
@@ -107,7 +114,7 @@ fn nest_in_kernels(
     let fast = with_last_values(fast);
     let Some(test) = test else { return Some(fast) };
     let slow = Some(setting.schedule(context, stmt, false)).filter(|plan| plan.is_parallel);
-    let slow = slow.map_or_else(|| vec![nest::in_order(stmt.clone())], with_last_values);
+    let slow = slow.map_or_else(|| vec![in_order(stmt.clone())], with_last_values);
     Some(vec![Stmt::made(
         StmtKind::Branch,
         vec![test],

@@ -325,7 +325,7 @@ impl<'a> Reader<'a> {
     fn compound(&mut self, node: Node<'_>) -> Result<Stmt> {
         let (span, mut stmts) = (self.span(node), Vec::new());
         if node
-            .child(node.child_count().saturating_sub(1) as u32)
+            .child(node.child_count().saturating_sub(1))
             .is_none_or(|last| last.is_missing())
         {
             return self.opaque(span);

@@ -1,6 +1,7 @@
 //! Reads the directives in Fortran, and finds the statements that each governs.
 
 use super::Reader;
+use super::concurrent::Concurrent;
 use super::line::Keyword;
 use crate::cursor::Cursor;
 use crate::directive::parse::Parsed;
@@ -66,9 +67,10 @@ impl<'a> Reader<'a> {
         };
         let is_region = usize::from(directive.kind.is_compute() || directive.kind == Kind::Loop);
         self.state.regions += is_region;
+        self.state.is_routine |= directive.kind == Kind::Routine && directive.arguments.is_empty();
         let mut stmt = match directive.kind {
             Kind::Loop => {
-                is_plain &= !Self::is_concurrent(self.next_statement()?);
+                is_plain &= Concurrent::of(self.next_statement()?).is_none();
                 let mut body = self.governed(&directive, 1)?;
                 let mut governed = body.stmts.pop().ok_or(self.not_understood())?;
                 // NVIDIA's compilers take one before an array assignment, where it says nothing new.
@@ -116,7 +118,7 @@ impl<'a> Reader<'a> {
 
     fn construct(&mut self, directive: Directive) -> Result<(Stmt, bool)> {
         let needs_end = !directive.is_combined && directive.kind != Kind::Atomic;
-        let mut is_plain = !Self::is_concurrent(self.next_statement()?) || needs_end;
+        let mut is_plain = Concurrent::of(self.next_statement()?).is_none() || needs_end;
         let body = match directive.kind {
             _ if needs_end => self.block()?,
             Kind::Atomic if directive.has(Name::Capture) => self.governed(&directive, 2)?,

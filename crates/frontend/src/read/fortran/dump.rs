@@ -151,7 +151,7 @@ fn with_shape(element: Type, spec: &str) -> Type {
             Shape::Fixed
         }
         "AS_EXPLICIT" => Shape::Explicit,
-        "AS_ASSUMED_SHAPE" => Shape::AssumedShape,
+        "AS_ASSUMED_SHAPE" => Shape::Assumed,
         "AS_ASSUMED_SIZE" => Shape::AssumedSize,
         _ => Shape::Deferred,
     };

@@ -1,13 +1,14 @@
 //! Reads Fortran's loops, and makes a plain `do` and `end do` of those that a pass may change.
 
 use super::Reader;
-use super::line::{Keyword, Statement, digits};
+use super::concurrent::{self, Concurrent};
+use super::line::{Statement, digits};
 use super::names::Scope;
 use crate::cursor::Cursor;
 use crate::directive::parse::Operands;
 use crate::directive::{Clause, Directive, Kind, Name};
-use crate::model::{Block, Counter, Expr, Stmt, StmtKind, SymbolId, Type};
-use crate::read::Result;
+use crate::model::{Attributes, Block, Counter, Expr, Stmt, StmtKind, SymbolId, Type};
+use crate::read::{Failure, Result};
 use crate::source::Span;
 
 /// An index, with its first value, its limit and its step.
@@ -31,11 +32,25 @@ impl<'a> Reader<'a> {
         let name = statement.name.map(str::to_ascii_lowercase);
         let terminal = digits(&mut rest);
         rest.eat(",");
-        let mut header = rest;
-        let is_concurrent = header.eat("concurrent") && header.text().starts_with('(');
-        if is_concurrent && self.state.regions > 0 {
-            return self.concurrent(header, name, terminal);
+        let concurrent = Concurrent::of(statement);
+        if let Some(header) = &concurrent {
+            if self.state.regions > 0 {
+                return self.concurrent(header, name, terminal, true);
+            }
+            if self.runs_concurrent && !self.state.is_routine {
+                self.state.regions += 1;
+                let nest = self.concurrent(header, name, terminal, true)?;
+                self.state.regions -= 1;
+                return Ok(Stmt::construct(
+                    Directive::new(Kind::Kernels, [], nest.span),
+                    vec![nest],
+                ));
+            }
+            if header.is_recent() {
+                return self.concurrent(header, name, terminal, false);
+            }
         }
+        let is_concurrent = concurrent.is_some();
         let (kind, exprs) = match rest.split('=')[..] {
             [index, ..] if !is_concurrent && let Some(index) = self.index(index) => {
                 rest.word();
@@ -53,7 +68,7 @@ impl<'a> Reader<'a> {
                 },
                 vec![self.expression(rest.span)],
             ),
-            _ if is_concurrent => (StmtKind::Opaque, self.variables_in(header.span)),
+            _ if is_concurrent => (StmtKind::Opaque, self.variables_in(rest.span)),
             _ => (
                 StmtKind::Repeat {
                     name,
@@ -98,15 +113,23 @@ impl<'a> Reader<'a> {
         Ok(body)
     }
 
+    /// The kind that a selector gives, or the widest where that takes more than a name to find.
+    fn kind(&mut self, mut selector: Cursor<'_>) -> u8 {
+        selector.eat("kind =");
+        let written = match self.index(selector) {
+            Some(constant) => &self.unit.symbols[constant].value,
+            None => selector.text(),
+        };
+        written.trim().parse().unwrap_or(8)
+    }
+
     /// Reads `i = 1:n, j = 1:m, mask`, and gives each index a new variable in a new scope.
     fn controls(&mut self, list: Cursor<'_>) -> (Vec<Control>, Option<Expr>) {
-        let mut parts = list.split(',');
-        // A type may come first.
-        if let [_, gap, index, ..] = parts[0].split(':')[..]
-            && gap.is_done()
-        {
-            parts[0] = Cursor::new(self.source, index.span.to(parts[0].span));
-        }
+        let (given_kind, list) = match concurrent::split_type(list) {
+            Some((selector, rest)) => (Some(selector.map_or(4, |kind| self.kind(kind))), rest),
+            None => (None, list),
+        };
+        let parts = list.split(',');
         let (mut controls, mut names, mut mask) = (Vec::new(), Vec::new(), None);
         for part in parts {
             let mut rest = part;
@@ -121,10 +144,13 @@ impl<'a> Reader<'a> {
                         .map(|bound| self.expression(bound.span))
                         .collect();
                     let outer = self.names.variable(self.unit, &name.to_ascii_lowercase());
-                    let is_wide = outer
-                        .is_some_and(|outer| self.unit.symbols[outer].of == Type::Integer(8))
-                        || list.text().contains("::");
-                    let index = self.unit.temporary_integer(if is_wide { 8 } else { 4 });
+                    let outer_kind = outer.and_then(|outer| match self.unit.symbols[outer].of {
+                        Type::Integer(kind) => Some(kind),
+                        _ => None,
+                    });
+                    let index = self
+                        .unit
+                        .temporary_integer(given_kind.or(outer_kind).unwrap_or(4));
                     controls.push((index, bounds));
                     names.push((name, index));
                 }
@@ -166,15 +192,16 @@ impl<'a> Reader<'a> {
             .unwrap_or_else(|| Stmt::scope(vec![], vec![], span))
     }
 
+    /// `do concurrent` as a nest of plain loops, with a `loop` directive if it `is_directed`.
     fn concurrent(
         &mut self,
-        mut rest: Cursor<'a>,
+        statement: &Concurrent<'a>,
         name: Option<String>,
         terminal: Option<&'a str>,
+        is_directed: bool,
     ) -> Result<Stmt> {
-        let place = Span::at(self.position);
-        let list = rest.bracket('(').ok_or(self.not_understood())?;
-        let header = self.controls(list);
+        let (place, mut rest) = (Span::at(self.position), statement.locality);
+        let header = self.controls(statement.controls);
         let depth = Clause::new(Name::Collapse, [Expr::integer(header.0.len() as i64)]);
         let mut directive = Directive::new(
             Kind::Loop,
@@ -200,26 +227,53 @@ impl<'a> Reader<'a> {
                 .iter()
                 .map(|item| self.item(item.span))
                 .collect();
+            let items = clause.arguments.iter().cloned();
             match word.as_str() {
+                "local" if !is_directed => copies.extend(items.map(|item| (item, false))),
+                "local_init" => copies.extend(items.map(|item| (item, true))),
                 "local" | "reduce" => directive.clauses.push(clause),
-                "local_init" => copies.append(&mut clause.arguments),
                 _ => {}
             }
         }
-        // Each iteration starts with its own copy of the value outside.
-        let mut prelude = Vec::new();
-        for outer in copies {
+        let (mut own, mut stmts) = (Vec::new(), Vec::new());
+        for (outer, has_value) in copies {
+            let of = self.unit.type_of(&outer);
+            let is_pointer = outer
+                .root()
+                .is_some_and(|root| self.unit.has(root, Attributes::INDIRECT));
+            if is_pointer
+                || !(of.scalar().is_arithmetic() || matches!(of.scalar(), Type::Record(_)))
+            {
+                let text = format!(
+                    "acc-rs cannot give each iteration its own `{}`. Declare it in a `block` inside the loop",
+                    &self.source[outer.span]
+                );
+                return Err(Failure::Refused(place, text));
+            }
             let copy = self.unit.temporary_like(&outer);
+            self.unit.symbols[copy].shown_as = Some(self.source[outer.span].to_owned());
             self.names.bind(&self.source[outer.span], copy);
-            prelude.push((copy, Stmt::assign(Expr::variable(copy), outer, place)));
+            own.push(copy);
+            // An array gets its bounds by the assignment.
+            let is_array = of.shape().is_some();
+            self.unit.symbols[copy]
+                .attributes
+                .set(Attributes::ALLOCATABLE, is_array);
+            stmts.extend(
+                (has_value || is_array).then(|| Stmt::assign(Expr::variable(copy), outer, place)),
+            );
         }
         let mut body = self.loop_body(terminal)?;
-        if !prelude.is_empty() {
-            let (copies, mut stmts): (Vec<_>, Vec<_>) = prelude.into_iter().unzip();
+        if !own.is_empty() {
             stmts.append(&mut body.stmts);
-            body.stmts = vec![Stmt::scope(copies, stmts, place)];
+            body.stmts = vec![Stmt::scope(own, stmts, place)];
         }
-        Ok(self.nest(header, name, body, place).with(directive))
+        let nest = self.nest(header, name, body, place);
+        Ok(if is_directed {
+            nest.with(directive)
+        } else {
+            nest
+        })
     }
 
     /// A `forall` is a nest of loops where it has one assignment, whose value does not use its target.
@@ -288,13 +342,5 @@ impl<'a> Reader<'a> {
                 .iter_mut()
                 .for_each(|block| self.settle_labels(block, is_directed));
         }
-    }
-
-    /// Whether the statement is `do concurrent`.
-    pub(super) fn is_concurrent(statement: Statement<'_>) -> bool {
-        let mut rest = statement.rest;
-        digits(&mut rest);
-        rest.eat(",");
-        statement.keyword == Keyword::Do && rest.eat("concurrent (")
     }
 }

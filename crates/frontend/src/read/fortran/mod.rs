@@ -1,10 +1,11 @@
 //! Reads Fortran: here its program units, and in `stmt` what they hold.
 
+pub mod concurrent;
 mod constructs;
 mod dump;
 mod expr;
 pub mod form;
-mod line;
+pub mod line;
 mod loops;
 pub mod modules;
 mod names;
@@ -20,6 +21,7 @@ use self::modules::ModuleFacts;
 use self::names::{Names, Scope};
 use super::snippet::Grammar;
 use super::{Failure, Result};
+use crate::Options;
 use crate::cursor::Cursor;
 use crate::model::{Attributes, Block, Procedure, ProcedureKind, Program, Unit};
 use crate::source::{Source, Span};
@@ -38,6 +40,7 @@ struct Reader<'a> {
     state: ProcedureState<'a>,
     /// Where the specification part of the present module ends.
     module_end: Option<usize>,
+    runs_concurrent: bool,
 }
 
 #[derive(Default)]
@@ -45,6 +48,8 @@ struct ProcedureState<'a> {
     depth: usize,
     /// How many compute constructs and directed loops are open.
     regions: usize,
+    /// Whether device code may call the procedure, which therefore can have no region.
+    is_routine: bool,
     /// The symbols of the `block` constructs that are yet to come.
     blocks: &'a [Entries<'a>],
     /// The labels that something jumps to.
@@ -57,8 +62,9 @@ struct ProcedureState<'a> {
     labelled_loops: FxHashMap<usize, &'a str>,
 }
 
-/// Reads the statements that [`form::join`] left in the unit. `symbols` is gfortran's dump.
-pub fn read(unit: &mut Unit, symbols: &str, modules: ModuleFacts) -> Result<Program> {
+/// Reads the statements that [`form::join`] left in the unit.
+pub fn read(unit: &mut Unit, options: &Options) -> Result<Program> {
+    let (symbols, modules) = (&options.symbols, ModuleFacts::read(&options.modules));
     let (source, mut dump) = (Rc::clone(&unit.source), dump::parse(symbols));
     unit.records = std::mem::take(&mut dump.records);
     unit.routines.clone_from(&modules.routines);
@@ -79,6 +85,7 @@ pub fn read(unit: &mut Unit, symbols: &str, modules: ModuleFacts) -> Result<Prog
         failure: None,
         state: ProcedureState::default(),
         module_end: None,
+        runs_concurrent: options.runs_concurrent,
     };
     while reader.peek().is_some() {
         reader.program_unit()?;
@@ -178,6 +185,10 @@ impl<'a> Reader<'a> {
         });
         self.state = ProcedureState {
             blocks: namespace.map_or(&[], |namespace| &namespace.blocks),
+            is_routine: self.unit.routines.contains_key(&name)
+                || !before.iter().all(|stmt| stmt.directive.is_none())
+                || (self.names.entry(&name))
+                    .is_some_and(|entry| entry.has("PURE") || entry.has("ELEMENTAL")),
             ..ProcedureState::default()
         };
         let mut body = self.block()?;

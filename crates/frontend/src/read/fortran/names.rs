@@ -114,7 +114,7 @@ impl<'a> Names<'a> {
             Some(0) => element,
             Some(rank) => Type::Array {
                 element: element.into(),
-                shape: crate::model::Shape::AssumedShape,
+                shape: crate::model::Shape::Assumed,
                 extents: vec![Default::default(); rank],
             },
         };

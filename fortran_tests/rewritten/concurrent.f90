@@ -1,0 +1,93 @@
+! `do concurrent` as -stdpar builds it, and as it is built without that flag.
+module rewritten_concurrent
+  use checks
+  implicit none
+  integer, parameter :: n = 60
+contains
+  subroutine nests()
+    integer :: a(n, n), scratch
+    integer :: i, j
+    i = -1
+    do concurrent (j = 1:n, i = 1:n)
+      scratch = i + 100 * j
+      a(i, j) = scratch
+    end do
+    do concurrent (i = 1:n:2, j = 1:n, a(i, j) > 200)
+      a(i, j) = 0
+    end do
+    call check(a(3, 1) == 103 .and. a(3, 2) == 0 .and. a(4, 2) == 204, 'the mask and the step count')
+    call check(i == -1, 'the index is the loop''s own')
+  end subroutine
+
+  subroutine locality()
+    integer :: a(n), work(3), base, own, total, most
+    base = 10
+    own = -1
+    work = 9
+    total = 0
+    most = 0
+    outer: do concurrent (integer :: k = 1:n) local(own, work) local_init(base) shared(a) &
+        reduce(+:total) reduce(max:most)
+      own = 2 * k
+      work = own
+      base = base + work(2)
+      a(k) = base
+      if (k == n) cycle outer
+      total = total + k
+      most = max(most, own)
+    end do outer
+    call check(a(1) == 12 .and. a(n) == 10 + 2 * n, 'each iteration starts from the value outside')
+    call check(base == 10 .and. own == -1 .and. all(work == 9), 'the variables outside keep their values')
+    call check(total == n * (n - 1) / 2 .and. most == 2 * n - 2, 'both are reduced')
+  end subroutine
+
+  pure subroutine double(column)
+    integer, intent(inout) :: column(n)
+    integer :: i
+    do concurrent (i = 1:n)
+      column(i) = 2 * column(i)
+    end do
+  end subroutine
+
+  subroutine calls()
+    integer :: a(n, n), j
+    a = 3
+    do concurrent (j = 1:n)
+      call double(a(:, j))
+    end do
+    call check(all(a == 6), 'the procedure''s own loop runs within each iteration')
+  end subroutine
+
+  subroutine placement(is_a_region)
+    logical, intent(in) :: is_a_region
+    integer :: a(n), i
+    a = 0
+    !$acc data copyin(a)
+    do concurrent (i = 1:n)
+      a(i) = 1
+    end do
+    !$acc end data
+    call check(all(a == merge(0, 1, is_a_region)), 'it writes the device''s copy only under -stdpar')
+  end subroutine
+end module
+
+program concurrent
+  use rewritten_concurrent
+  implicit none
+  character(4096) :: program_name
+
+  select case (case_name())
+  case ('indexes_steps_and_masks_keep_their_meaning')
+    call nests()
+  case ('locality_and_reductions_keep_their_meaning')
+    call locality()
+  case ('a_pure_procedure_may_have_a_loop_of_its_own')
+    call calls()
+  case ('only_stdpar_moves_it_to_the_device') ! ON emulated gpu
+    call get_command_argument(0, program_name)
+    call placement(index(program_name, 'stdpar') > 0)
+  case default
+    call unknown_case()
+  end select
+  call check_placement()
+end program
