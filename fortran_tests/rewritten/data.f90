@@ -31,6 +31,9 @@ contains
     end do
     call check(total == 7 * n, 'the device has the values')
     deallocate(field)
+    field = [1, 2]
+    call check(acc_is_present(field), 'an assignment that allocates is followed too')
+    deallocate(field)
     call resident()
     call resident()
   end subroutine

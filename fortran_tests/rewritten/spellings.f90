@@ -75,6 +75,26 @@ contains
   end subroutine
 end module
 
+subroutine set_to_seven(value)
+  !$acc routine seq
+  use rewritten_spellings
+  implicit none
+  integer, intent(out) :: value
+  value = 7
+end subroutine
+
+subroutine early_directives()
+  !$acc routine(set_to_seven) seq
+  use rewritten_spellings
+  implicit none
+  integer :: a(n), i
+  !$acc parallel loop
+  do i = 1, n
+    call set_to_seven(a(i))
+  end do
+  call check(all(a == 7), 'the routine needs no declaration')
+end subroutine
+
 program spellings
   use rewritten_spellings
   implicit none
@@ -91,6 +111,8 @@ program spellings
     call first_model()
   case ('each_thread_runs_a_directive_inside_omp_parallel')
     call threads()
+  case ('a_routine_directive_may_come_first')
+    call early_directives()
   case default
     call unknown_case()
   end select

@@ -30,7 +30,9 @@ fn describe(effect: Effect) -> String {
         }
         Effect::Fallback(options) => format!("`{options}` unless you give another level"),
         Effect::OpenAcc => "`-O2` unless you give another level".into(),
-        Effect::Mp(OpenMp::Threads) => "`-fopenmp`, except in a file that has `omp target`".into(),
+        Effect::Mp(OpenMp::Threads) => {
+            "`-fopenmp`, except in a file that gives a loop both `omp target` and OpenACC".into()
+        }
         Effect::Mp(OpenMp::Gpu) => {
             "as `-mp` with `-acc`; without it, GCC's OpenMP offloading, and no OpenACC".into()
         }

@@ -272,6 +272,24 @@ fn omp_target_gives_way_to_openacc_or_has_the_gpu_alone() {
 }
 
 #[test]
+fn omp_target_keeps_the_loops_that_are_its_own() {
+    let project = Project::new();
+    let source = "
+        integer :: a(3) = 1
+        !$omp target enter data map(to: a)
+        !$acc parallel loop present(a)
+        do i = 1, 3
+          a(i) = i
+        end do
+        !$omp target exit data map(from: a)
+        !$ print '(i0)', sum(a)
+        end";
+    project.write("main.f90", source);
+    finish(&mut project.acc_rs("fc -acc=gpu -mp=gpu main.f90")).is_clean();
+    project.run_emulated(1).is_clean().prints("6\n");
+}
+
+#[test]
 fn large_local_arrays_fit_as_their_static_ones_do() {
     let project = Project::new();
     let source = "real :: a(4000, 4000)\ncall random_number(a)\nprint '(l1)', maxval(a) < 1\nend";

@@ -18,7 +18,7 @@ pub use stmt::{Block, Counter, Jump, Loop, Stmt, StmtKind};
 pub use symbol::{Attributes, Declaration, Entity, Extent, Shape, SymbolId, Type};
 
 use crate::Language;
-use crate::directive::{Kind, Level};
+use crate::directive::Level;
 use crate::source::{Source, Span};
 
 /// A set of variables, in the order in which they were met.
@@ -74,26 +74,6 @@ pub struct Procedure {
     pub module_end: Option<usize>,
     /// The text of the internal procedures that passes made, to go before that `end`.
     pub outlined: Block,
-}
-
-impl Procedure {
-    /// How many statements its Fortran specification part has.
-    pub fn specification_length(&self) -> usize {
-        let specifies = |stmt: &Stmt| {
-            matches!(stmt.kind, StmtKind::Specification)
-                || matches!(stmt.directive_kind(), Some(Kind::Declare | Kind::Routine))
-        };
-        let leading = self
-            .body
-            .stmts
-            .iter()
-            .take_while(|stmt| specifies(stmt) || stmt.kind == StmtKind::Inert);
-        leading
-            .enumerate()
-            .filter(|(_, stmt)| specifies(stmt))
-            .last()
-            .map_or(0, |(index, _)| index + 1)
-    }
 }
 
 impl Unit {

@@ -151,6 +151,25 @@ impl Block {
         self.stmts.iter().any(|stmt| stmt.any(test))
     }
 
+    /// How many statements the specification part has, if it is the body of a Fortran procedure.
+    pub fn specification_length(&self) -> usize {
+        let specifies = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Specification => true,
+            StmtKind::Verbatim(text) => text.starts_with("external "),
+            _ => matches!(stmt.directive_kind(), Some(Kind::Declare | Kind::Routine)),
+        };
+        let is_executed = |stmt: &Stmt| !specifies(stmt) && stmt.kind != StmtKind::Inert;
+        let end = self
+            .stmts
+            .iter()
+            .position(is_executed)
+            .unwrap_or(self.stmts.len());
+        self.stmts[..end]
+            .iter()
+            .rposition(specifies)
+            .map_or(0, |last| last + 1)
+    }
+
     /// Its one statement that does anything, looking through braces.
     pub fn sole(&self) -> Option<&Stmt> {
         let mut active = self

@@ -69,7 +69,7 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
         ]
     };
     let stmts: Vec<_> = copies.into_iter().flat_map(declare).collect();
-    let at = procedure.specification_length();
+    let at = procedure.body.specification_length();
     match procedure.module_end {
         Some(end) => context.additions.push(Block {
             span: Span::at(end),

@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::directive::{Clause, Directive, Kind, Name};
-use crate::model::{Attributes, Expr, Jump, Procedure, ProcedureKind, Stmt, StmtKind};
+use crate::model::{Attributes, Block, Expr, Jump, Procedure, ProcedureKind, Stmt, StmtKind};
 use crate::source::Span;
 
 fn directive(kind: Kind, items: Vec<Expr>, place: Span) -> Option<Stmt> {
@@ -14,6 +14,29 @@ fn directive(kind: Kind, items: Vec<Expr>, place: Span) -> Option<Stmt> {
         ],
     };
     (!items.is_empty()).then(|| Stmt::standalone(Directive::new(kind, clauses, place)))
+}
+
+/// An assignment to a whole variable on the host may allocate it too.
+fn follow_assignments(block: &mut Block, follows: &impl Fn(&Expr) -> bool) {
+    block.replace_each(|mut stmt| {
+        let is_on_host = !stmt.is_compute() && !stmt.directive_kind().is_some_and(Kind::is_openmp);
+        if is_on_host
+            && !matches!(
+                stmt.kind,
+                StmtKind::Where | StmtKind::Opaque | StmtKind::Threads
+            )
+        {
+            stmt.blocks
+                .iter_mut()
+                .for_each(|inner| follow_assignments(inner, follows));
+        }
+        let target = stmt
+            .as_assignment()
+            .map(|(target, ..)| target.clone())
+            .filter(follows);
+        let after = directive(Kind::EnterData, Vec::from_iter(target), stmt.span);
+        [stmt].into_iter().chain(after).collect()
+    });
 }
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
@@ -57,6 +80,7 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
                 .root()
                 .is_some_and(|root| procedure.locals.contains(&root))
     });
+    follow_assignments(&mut procedure.body, &follows);
     procedure.body.replace_all(&mut |stmt| {
         let listed = |count: usize| {
             stmt.exprs[..count]

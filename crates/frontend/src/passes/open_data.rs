@@ -75,7 +75,7 @@ fn open_declarations(unit: &Unit, procedure: &mut Procedure) {
     {
         clause.name = Name::Create;
     }
-    let (start, body) = (procedure.specification_length(), &mut procedure.body);
+    let (start, body) = (procedure.body.specification_length(), &mut procedure.body);
     let opening = open(unit, clauses, body, Span::at(body.span.start));
     body.replace_all(&mut |stmt| match stmt.kind {
         StmtKind::Jump(Jump::Return) => vec![Function::End.statement([], stmt.span), stmt],

@@ -57,10 +57,11 @@ pub fn run(context: &mut Context<'_>, program: &mut Program, on_device: &[usize]
                 ),
             );
             if unit.is_fortran() {
-                procedure.body.stmts.insert(
-                    procedure.specification_length(),
-                    Stmt::standalone(directive(place.start)),
-                );
+                let end = procedure.body.specification_length();
+                procedure
+                    .body
+                    .stmts
+                    .insert(end, Stmt::standalone(directive(place.start)));
             }
             // A function that is defined in its class can have no directive, so it is inlined into its callers.
             let mark = |&(offset, is_in_class): &(usize, bool)| match is_in_class {

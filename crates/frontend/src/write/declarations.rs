@@ -153,7 +153,7 @@ fn interface(function: Function) -> String {
 pub(super) fn declare_library(unit: &Unit, program: &mut Program) {
     if unit.is_fortran() {
         for procedure in &mut program.procedures {
-            let (at, place) = (procedure.specification_length(), procedure.body.span);
+            let (at, place) = (procedure.body.specification_length(), procedure.body.span);
             let interfaces = called([&procedure.body, &procedure.outlined].into_iter())
                 .into_iter()
                 .map(interface);

@@ -9,6 +9,7 @@ pub mod line;
 mod loops;
 pub mod modules;
 mod names;
+mod specification;
 mod stmt;
 
 use std::rc::Rc;
@@ -197,6 +198,7 @@ impl<'a> Reader<'a> {
             self.module_end = is_module.then_some(body.span.end);
         }
         self.settle_labels(&mut body, false);
+        self.settle_specification(&name, kind, &mut body);
         self.note_declarations(&name, kind, &body);
         let arguments = self.names.entry(&name).map_or("", |entry| entry.arguments);
         let parameters = (arguments.split_whitespace())
