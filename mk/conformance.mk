@@ -6,7 +6,7 @@ CONFORMANCE := build/conformance
 CONFORMANCE_PACK := $(CONFORMANCE)/pack/conformance
 ON ?= $(if $(wildcard /dev/nvidiactl /dev/dxg),gpu,emulated)
 
-.PHONY: conformance conformance-suite conformance-pack conformance-fake-driver conformance-runner-test
+.PHONY: conformance conformance-suite conformance-rebuilt conformance-pack conformance-fake-driver conformance-runner-test
 
 conformance: library conformance-suite ## Run GCC's OpenACC tests; ON=gpu, emulated or fake
 	python3 -m conformance run --suite $(CONFORMANCE)/suite --library $(LIB_DIR)/libacc_rs.so \
@@ -24,6 +24,14 @@ conformance-suite:
 	conformance/fetch $(CONFORMANCE)
 	scripts/copy-gcc-libraries gcc-12 $(CONFORMANCE)/suite/lib
 	python3 -m conformance build $(CONFORMANCE) --suite $(CONFORMANCE)/suite --jobs $(JOBS)
+
+conformance-rebuilt: library conformance-suite ## Run those tests as the wrappers build them, with the front end
+	packaging/lay-out $(LIB_DIR)/libacc_rs.so $(LIB_DIR)/acc-rs $(CONFORMANCE)/prefix
+	scripts/copy-gcc-libraries gcc-12 $(CONFORMANCE)/rebuilt/lib
+	python3 -m conformance build $(CONFORMANCE) --suite $(CONFORMANCE)/rebuilt --jobs $(JOBS) \
+	    --wrappers $(CONFORMANCE)/prefix/bin/acc-rs
+	python3 -m conformance run --suite $(CONFORMANCE)/rebuilt --library $(LIB_DIR)/libacc_rs.so \
+	    --on $(ON) --under acc-rs $(OPTIONS)
 
 # The suite itself keeps its symbols, by which the fake driver finds a region's host function.
 conformance-pack: conformance-suite ## Pack those tests for a GPU node, as build/conformance.tar.xz

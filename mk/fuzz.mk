@@ -11,7 +11,7 @@ CARGO_FUZZ := build/cargo-fuzz/bin/cargo-fuzz
 stress: fuzz
 lint: lint-fuzz
 
-fuzz: $(FUZZERS) ## Fuzz the PTX optimiser, the clauses and the environment, a minute each
+fuzz: $(FUZZERS) ## Fuzz the front end, the PTX optimiser, the clauses and the environment, a minute each
 
 # Tracing each comparison of a tokenizer took two thirds of the time, and these inputs hold no magic numbers.
 fuzz-ptx: FUZZ_OPTIONS := --no-trace-compares --target-dir build/fuzz/untraced
@@ -19,7 +19,7 @@ FUZZ_OPTIONS := --target-dir build/fuzz
 
 # The sanitizers need a nightly compiler.
 $(FUZZERS): fuzz-%: $(CARGO_FUZZ)
-	@scripts/need-packages g++
+	@scripts/need-packages g++ gfortran
 	@mkdir -p build/fuzz/corpus/$*
 	$(CARGO_FUZZ) run --sanitizer none $(FUZZ_OPTIONS) $* build/fuzz/corpus/$* -- \
 	    -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 -verbosity=0 -print_final_stats=1

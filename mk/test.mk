@@ -11,8 +11,8 @@ EXCEPT ?= ^$$
 
 test: rust-test ctest ## Run every test; those for a GPU are skipped where there is none
 
-rust-test: rust
-	@scripts/need-packages ccache
+rust-test: compilers
+	@scripts/need-packages ccache cmake ninja-build pkgconf
 	cargo test --all-features --jobs $(JOBS)
 
 test-programs: library compilers

@@ -76,7 +76,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Each character outside quotes, with its offset and the brackets open around it.
-    fn depths(self) -> impl Iterator<Item = (usize, char, usize)> + 'a {
+    pub fn depths(self) -> impl Iterator<Item = (usize, char, usize)> + 'a {
         let (mut quote, mut depth) = (None, 0usize);
         self.text().char_indices().filter_map(move |(at, next)| {
             match (quote, next) {

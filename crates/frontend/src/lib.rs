@@ -110,6 +110,12 @@ pub struct Rewrite {
     pub report: Vec<u8>,
 }
 
+/// Fortran `text` with nvfortran's extensions put into standard form, or `None` if it has none.
+pub fn standard_fortran(text: &[u8], options: &Options) -> Option<Vec<u8>> {
+    read::fortran::extensions::standard_form(&source::decode(text), options.form, options.has_openmp)
+        .map(|new| source::encode(&new))
+}
+
 /// Rewrites `text`, which has been preprocessed and has line markers.
 pub fn rewrite(text: &[u8], options: &Options) -> Rewrite {
     std::thread::scope(|scope| {

@@ -200,13 +200,15 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
         form: form(&job.arguments, input),
         ..job.options()
     };
+    let standard = acc_frontend::standard_fortran(&text, &options);
+    let (has_extensions, text) = (standard.is_some(), standard.unwrap_or(text));
     let glance = Glance::at(&text, &options);
     let read = |name| {
         let file = File::open(find(&folders, format!("{name}.mod"))?).ok()?;
         io::read_to_string(GzDecoder::new(file)).ok()
     };
     options.modules = glance.modules.iter().filter_map(read).collect();
-    if !glance.needs_rewriting(&options) {
+    if !has_extensions && !glance.needs_rewriting(&options) {
         return Ok(Next::AsAsked);
     }
 
@@ -235,6 +237,10 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
     arguments.add(["-fpreprocessed", "-ffree-line-length-none"]);
     let searched = &folders[..folders.len() - job.arguments.values(FOLDERS[2]).count()];
     let Some(symbols) = symbols(job, &arguments, searched, &path)? else {
+        // The user's own file would show errors in what has been mended, or hide those in `!@acc` lines.
+        if has_extensions {
+            return compile_scratch(job, &arguments, own_folder, &path, &sources);
+        }
         let status = job.finish(&job.arguments)?;
         if status == ExitCode::SUCCESS {
             report::warning(format_args!(
@@ -246,6 +252,7 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
     };
     options.symbols = symbols;
     match job.rewrite(&text, &options)? {
+        Outcome::Unchanged if has_extensions => fs::write(&path, [heading, text].concat())?,
         Outcome::Unchanged => return Ok(Next::AsAsked),
         Outcome::Refused => return Ok(Next::Stop(ExitCode::FAILURE)),
         Outcome::Rewritten(new) => {
@@ -261,14 +268,19 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
         }
     }
     io::stderr().write_all(&warnings)?;
+    compile_scratch(job, &arguments, own_folder, &path, &sources)
+}
+
+/// Compiles the file at `path`, which stands for `sources`, as if it were in `own_folder`.
+fn compile_scratch(job: &Job, arguments: &Arguments, own_folder: &Path, path: &Path, sources: &[Vec<u8>]) -> Result<Next> {
     let mut last = Arguments::new(vec!["-I".into(), own_folder.into()]);
     last.add(arguments.words());
-    last.set_input(&path);
+    last.set_input(path);
     // gfortran lists dependencies only while it preprocesses.
     if !DEPENDENCIES.iter().any(|option| last.has(option)) {
         last.remove(&["-cpp*"]);
     }
     let status = job.finish_rewritten(last.clone())?;
-    mend_dependencies(&last, &path, &sources)?;
+    mend_dependencies(&last, path, sources)?;
     Ok(Next::Stop(status))
 }

@@ -2,6 +2,7 @@
 
 mod compile;
 mod doctor;
+mod front_end;
 mod generated_loops;
 mod info;
 mod installation;

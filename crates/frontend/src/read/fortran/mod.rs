@@ -4,6 +4,7 @@ pub mod concurrent;
 mod constructs;
 mod dump;
 mod expr;
+pub mod extensions;
 pub mod form;
 pub mod line;
 mod loops;
