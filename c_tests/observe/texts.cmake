@@ -86,6 +86,7 @@ function(add_text_tests program bare_program)
   error_text(two_queued_kernels "a kernel failed: .+"
     "^  It may be ${kernel}, at " "^  Set ACC_RS_SYNCHRONOUS=1 to find which.$"
     "^  Look for a missing data clause, a pointer that is not attached, an index out of bounds, or a call to abort or stop.$"
+    "^  If device code has automatic arrays or allocates, raise ACC_RS_HEAPSIZE.$"
     ENV FAKE_CUDA_FAULT_KERNELS=omp_fn ON fake)
   error_text(a_round_trip "a kernel failed: .+"
     "^  No OpenACC kernel was running, so it is one that the program launched through CUDA.$"

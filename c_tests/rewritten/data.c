@@ -129,6 +129,32 @@ CASE(rows_are_copied_and_attached)
     for (int j = 0; j < ROWS; j++) free(rows[j]);
 }
 
+CASE(rows_in_no_clause_get_their_extent_from_the_loops)
+{
+    double *rows[2 * ROWS], **from = rows, **to = rows + ROWS, **planes[] = {from, to}, ***both = planes;
+    for (int j = 0; j < 2 * ROWS; j++) rows[j] = counting(N);
+#pragma acc parallel loop
+    for (int j = 1; j < ROWS; j++)
+        for (int i = 1; i < N; i++) to[j][i] = from[j - 1][i] + from[j][i - 1];
+    CHECK_EQ(to[ROWS - 1][N - 1], 2 * N - 3);
+    CHECK_EQ(to[0][5] + to[5][0], 5);
+#pragma acc parallel loop
+    for (int k = 0; k < 2; k++)
+        for (int j = 0; j < ROWS; j++)
+            for (int i = 0; i < N; i++) both[k][j][i] += k + 1;
+    CHECK_EQ(from[3][7] + to[ROWS - 1][N - 1], 8 + 2 * N - 1);
+    for (int j = 0; j < 2 * ROWS; j++) free(rows[j]);
+}
+
+CASE(the_rows_of_a_triangle_need_a_clause) // ON emulated gpu FAILS "`triangle` at"
+{
+    static double first[1], second[2];
+    double *rows[] = {first, second}, **triangle = rows;
+#pragma acc parallel loop
+    for (int j = 0; j < 2; j++)
+        for (int i = 0; i <= j; i++) triangle[j][i] = 1;
+}
+
 CASE(zero_fills_new_data_and_a_data_construct_may_be_queued) // ON emulated gpu
 {
     double *a = counting(N), *b = counting(N);

@@ -22,6 +22,7 @@ contains
   subroutine clauses(a, length)
     integer, intent(in) :: length
     integer, intent(inout) :: a(length)
+    integer, allocatable :: scratch(:, :)
     integer :: i
     !$acc parallel loop gang(8) vector(128) copyin(a) copyout(a)
     do i = 1, length
@@ -31,6 +32,13 @@ contains
     do i = 1, length
       a(i) = a(i) + offsets(1 + mod(i, 2))
     end do
+    allocate (scratch(length, 2))
+    !$acc enter data create(scratch(length, 2))
+    !$acc kernels present(scratch)
+    scratch = 3
+    !$acc end kernels
+    !$acc exit data copyout(scratch(length, 2))
+    call check(all(scratch == 3), 'a size in place of a section names the whole array')
   end subroutine
 
   subroutine reverse(to, from)

@@ -13,7 +13,9 @@ use self::support::Input;
 
 static INPUTS: LazyLock<Vec<Input>> = LazyLock::new(|| {
     // The fuzzer's package and the front end's both compile this file.
-    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|root| root.join("crates/frontend/tests/files"));
+    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .map(|root| root.join("crates/frontend/tests/files"));
     support::inputs(&folders.find(|folder| folder.is_dir()).unwrap())
 });
 
@@ -28,7 +30,8 @@ const PHRASES: &str = "\n!$acc loop seq\n|\n!$omp parallel\n|\n!$acc end data\n|
 fn damage(mut text: String, input: &mut Unstructured<'_>) -> Result<String> {
     let phrases: Vec<_> = PHRASES.split('|').collect();
     for _ in 0..input.int_in_range(0..=4)? {
-        let separators = *input.choose(&[&['\n'][..], &[' ', ',', ';', '\n', '(', ')', '[', ']']])?;
+        let separators =
+            *input.choose(&[&['\n'][..], &[' ', ',', ';', '\n', '(', ')', '[', ']']])?;
         let mut pieces: Vec<_> = text.split_inclusive(separators).collect();
         let new = match input.int_in_range(0..=4)? {
             0 => "",
@@ -47,10 +50,20 @@ fn damage(mut text: String, input: &mut Unstructured<'_>) -> Result<String> {
 /// Says whether the source was rewritten.
 pub fn check(bytes: &[u8]) -> Result<bool> {
     let input = &mut Unstructured::new(bytes);
-    let Input { name, text, options } = input.choose(&INPUTS)?;
-    let fixed = Form::Fixed { last_column: Some(72) };
+    let Input {
+        name,
+        text,
+        options,
+    } = input.choose(&INPUTS)?;
+    let fixed = Form::Fixed {
+        last_column: Some(72),
+    };
     let options = Options {
-        form: if input.ratio(1, 8)? { fixed } else { Form::Free },
+        form: if input.ratio(1, 8)? {
+            fixed
+        } else {
+            Form::Free
+        },
         has_openmp: input.arbitrary()?,
         has_managed_memory: input.arbitrary()?,
         cores: *input.choose(&[None, None, Some(Cores::Alone), Some(Cores::BesideGpu)])?,
@@ -64,6 +77,10 @@ pub fn check(bytes: &[u8]) -> Result<bool> {
     }
     let done = rewrite(&text, &options);
     let has_error = String::from_utf8_lossy(&done.diagnostics).contains(": error: ");
-    assert_eq!(has_error, done.outcome == Outcome::Refused, "{name}: {done:?}");
+    assert_eq!(
+        has_error,
+        done.outcome == Outcome::Refused,
+        "{name}: {done:?}"
+    );
     Ok(matches!(done.outcome, Outcome::Rewritten(_)))
 }

@@ -151,5 +151,8 @@ fn failed_kernel(device: &Device) -> Vec<String> {
         _ => lines.push("Set ACC_RS_SYNCHRONOUS=1 to find which.".to_owned()),
     }
     lines.push("Look for a missing data clause, a pointer that is not attached, an index out of bounds, or a call to abort or stop.".to_owned());
+    lines.push(
+        "If device code has automatic arrays or allocates, raise ACC_RS_HEAPSIZE.".to_owned(),
+    );
     lines
 }

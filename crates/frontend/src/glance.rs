@@ -15,6 +15,7 @@ pub struct Glance {
     /// Whether a `do concurrent` has a type or locality, which most versions of gfortran reject.
     has_recent_concurrent: bool,
     allocates: bool,
+    has_target: bool,
     /// Whether it has `do concurrent` or `forall`, whose indexes may become variables of ours.
     pub renames_indexes: bool,
     /// The modules of other files that matter to it, in small letters.
@@ -31,6 +32,8 @@ impl Glance {
             let statement = concurrent::statement_at(&statements, line.span);
             let mut rest = statement.whole;
             glance.has_directives |= statement.keyword == Keyword::OpenAcc;
+            glance.has_target |=
+                statement.keyword == Keyword::OpenMp && statement.rest.clone().eat("target");
             glance.renames_indexes |= statement.keyword == Keyword::Forall;
             glance.allocates |= rest.text().to_ascii_lowercase().contains("allocate");
             if let Some(found) = Concurrent::of(statement) {
@@ -49,7 +52,8 @@ impl Glance {
                 glance.modules.extend(name.map(str::to_ascii_lowercase));
             }
         }
-        let may_matter = glance.has_directives || glance.has_concurrent || glance.allocates;
+        let may_matter =
+            glance.has_directives || glance.has_concurrent || glance.allocates || glance.has_target;
         // What an earlier build left of the file's own modules is out of date.
         glance
             .modules

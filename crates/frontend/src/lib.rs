@@ -112,8 +112,18 @@ pub struct Rewrite {
 
 /// Fortran `text` with nvfortran's extensions put into standard form, or `None` if it has none.
 pub fn standard_fortran(text: &[u8], options: &Options) -> Option<Vec<u8>> {
-    read::fortran::extensions::standard_form(&source::decode(text), options.form, options.has_openmp)
-        .map(|new| source::encode(&new))
+    read::fortran::extensions::standard_form(
+        &source::decode(text),
+        options.form,
+        options.has_openmp,
+    )
+    .map(|new| source::encode(&new))
+}
+
+/// Fortran `text` with OpenACC for each `omp target teams loop`, or `None` if it has none that can have it.
+pub fn target_loops_as_openacc(text: &[u8], options: &Options) -> Option<Vec<u8>> {
+    let typed = Source::with_markers(source::decode(text));
+    read::fortran::target_loops::as_openacc(&typed, options).map(|new| source::encode(&new))
 }
 
 /// Rewrites `text`, which has been preprocessed and has line markers.

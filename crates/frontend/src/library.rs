@@ -12,6 +12,7 @@ pub enum Function {
     Current,
     CurrentWord,
     Pointer,
+    RowPointers,
     Begin,
     Rows,
     Section,
@@ -50,6 +51,13 @@ impl Function {
                 "acc_rs_pointer",
                 &[Address, Address, Long, Long, Long, Int, Int, Address],
                 Some(Long),
+            ),
+            Self::RowPointers => (
+                "acc_rs_row_pointers",
+                &[
+                    Address, Int, Long, Long, Long, Long, Long, Long, Long, Int, Int, Address,
+                ],
+                None,
             ),
             Self::Begin => ("acc_rs_begin", &[Int], None),
             Self::Rows => (

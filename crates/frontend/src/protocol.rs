@@ -5,6 +5,9 @@
 /// In place of a queue, where an `if` clause keeps the construct on the host.
 pub const ON_HOST: i32 = -1000;
 
+/// The most levels of pointers that the library follows.
+pub const DEEPEST_ROWS: usize = 3;
+
 /// Data is uploaded as it becomes present, or by an update.
 pub const COPY_IN: i32 = 1;
 /// Data is downloaded as it stops being present, or by an update.

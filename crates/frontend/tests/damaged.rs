@@ -17,10 +17,11 @@ fn any_source_is_rewritten_passed_on_or_refused_with_a_reason() {
         ..ProptestConfig::with_cases(CASES)
     };
     let rewritten = Cell::new(0);
-    let outcome = TestRunner::new(config).run(&prop::collection::vec(any::<u8>(), 0..100), |bytes| {
-        rewritten.update(|count| count + u32::from(source::check(&bytes) == Ok(true)));
-        Ok(())
-    });
+    let outcome =
+        TestRunner::new(config).run(&prop::collection::vec(any::<u8>(), 0..100), |bytes| {
+            rewritten.update(|count| count + u32::from(source::check(&bytes) == Ok(true)));
+            Ok(())
+        });
     outcome.unwrap();
     assert!(rewritten.get() >= CASES / 10, "{rewritten:?} of {CASES}");
 }

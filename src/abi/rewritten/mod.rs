@@ -12,7 +12,7 @@ use std::ffi::{CStr, c_char, c_int, c_long, c_void};
 use self::array::Array;
 use super::decode;
 use super::export::export;
-use crate::address::{HostAddr, HostRange};
+use crate::address::{HostAddr, HostRange, POINTER_SIZE};
 use crate::config::settings;
 use crate::error::Result;
 use crate::host::cores;
@@ -84,6 +84,68 @@ export!(
         let distance = found.0.wrapping_sub(pointer.addr()) as c_long;
         Ok(distance.div_euclid(size as c_long)
             + c_long::from(distance.rem_euclid(size as c_long) != 0))
+    }
+
+    /// Asks for the rows that `pointer` leads to, through `depth` levels of pointers, unless its own target is present.
+    ///
+    /// Each level has the subscripts from a `first` up to an `end`, and the last holds elements of `size` bytes.
+    fn acc_rs_row_pointers(
+        pointer: *const c_void,
+        depth: c_int,
+        first: c_long,
+        end: c_long,
+        second_first: c_long,
+        second_end: c_long,
+        third_first: c_long,
+        third_end: c_long,
+        size: usize,
+        action: c_int,
+        queue: c_int,
+        name: *const c_char,
+    ) {
+        let Some(queue) = queue_of(queue)?.filter(|_| !pointer.is_null()) else {
+            return Ok(());
+        };
+        let ends: [_; protocol::DEEPEST_ROWS] = [
+            [first, end],
+            [second_first, second_end],
+            [third_first, third_end],
+        ];
+        // The front end passes a string literal.
+        let name = CStr::from_ptr(name);
+        let reach_at = |level: usize, pointer| {
+            let size = if level + 1 == depth as usize {
+                size
+            } else {
+                POINTER_SIZE
+            };
+            let [first, end] =
+                ends[level].map(|subscript| subscript.saturating_mul(size as c_long));
+            reach(pointer, first, end)
+        };
+        let mut tables = vec![reach_at(0, pointer)?];
+        for level in 1..depth as usize {
+            let intent = Intent {
+                copies_out: intent(action).copies_out && level + 1 == depth as usize,
+                ..intent(action)
+            };
+            for table in std::mem::take(&mut tables) {
+                for slot in table.absent_pointers()? {
+                    let row = slot.read_pointer().as_ptr();
+                    if !row.is_null() {
+                        tables.push(reach_at(level, row)?);
+                        requests::ask_for_target(
+                            Some(slot),
+                            reach_at(level, row)?,
+                            intent,
+                            queue,
+                            name,
+                        )?;
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Acts on `start[first:length]`, through `depth` levels of pointers, whose last holds elements of `size` bytes.

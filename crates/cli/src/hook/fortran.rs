@@ -201,13 +201,18 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
         ..job.options()
     };
     let standard = acc_frontend::standard_fortran(&text, &options);
-    let (has_extensions, text) = (standard.is_some(), standard.unwrap_or(text));
+    let (mut has_extensions, mut text) = (standard.is_some(), standard.unwrap_or(text));
     let glance = Glance::at(&text, &options);
     let read = |name| {
         let file = File::open(find(&folders, format!("{name}.mod"))?).ok()?;
         io::read_to_string(GzDecoder::new(file)).ok()
     };
     options.modules = glance.modules.iter().filter_map(read).collect();
+    if job.was_given("-Mtargetloops")
+        && let Some(turned) = acc_frontend::target_loops_as_openacc(&text, &options)
+    {
+        (has_extensions, text) = (true, turned);
+    }
     if !has_extensions && !glance.needs_rewriting(&options) {
         return Ok(Next::AsAsked);
     }
@@ -272,7 +277,13 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
 }
 
 /// Compiles the file at `path`, which stands for `sources`, as if it were in `own_folder`.
-fn compile_scratch(job: &Job, arguments: &Arguments, own_folder: &Path, path: &Path, sources: &[Vec<u8>]) -> Result<Next> {
+fn compile_scratch(
+    job: &Job,
+    arguments: &Arguments,
+    own_folder: &Path,
+    path: &Path,
+    sources: &[Vec<u8>],
+) -> Result<Next> {
     let mut last = Arguments::new(vec!["-I".into(), own_folder.into()]);
     last.add(arguments.words());
     last.set_input(path);

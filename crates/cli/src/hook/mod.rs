@@ -65,6 +65,7 @@ pub fn run(program: &str, language: Language, arguments: Vec<OsString>) -> Resul
         "-Mmanaged",
         "-Mmulticore*",
         "-Mstdpar",
+        "-Mtargetloops",
     ]);
     let job = Job {
         compiler: real_compiler(&driver, program, &driver_options)?,

@@ -162,6 +162,9 @@ impl Translation {
         if self.stdpar {
             self.arguments.push("-Mstdpar".into());
         }
+        if self.openmp == Some(OpenMp::Gpu) {
+            self.arguments.push("-Mtargetloops".into());
+        }
         if self.targets.contains(&Target::Cores) {
             let option = if self.offloads() {
                 "-Mmulticore"

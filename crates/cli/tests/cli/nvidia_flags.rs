@@ -290,6 +290,36 @@ fn omp_target_keeps_the_loops_that_are_its_own() {
 }
 
 #[test]
+fn a_target_teams_loop_is_scheduled_as_nvfortran_does_it() {
+    let project = Project::new();
+    let source = "integer :: a(4, 3) = 1, sums(4), total
+        !$omp target teams loop map(to: a) map(from: sums)
+        do i = 1, 4
+          total = i
+          !$omp loop bind(parallel) reduction(+: total)
+          do k = 1, 3
+            total = total + a(i, k)
+          end do
+          sums(i) = total
+        end do
+        !$omp end target teams loop
+        !$omp target teams loop nowait
+        do i = 1, 4
+          a(i, 1) = 0
+        end do
+        !$omp taskwait
+        print '(i0)', sum(sums) + sum(a)
+        end";
+    project.write("main.f90", source);
+    let built = finish(&mut project.acc_rs("fc -stdpar=gpu -mp=gpu -Minfo main.f90"));
+    built
+        .succeeds()
+        .reports("main.f90:3: loop over i: parallel (gang");
+    assert!(!built.stderr.contains("main.f90:13"), "{built:#?}");
+    project.run_emulated(1).is_clean().prints("30\n");
+}
+
+#[test]
 fn large_local_arrays_fit_as_their_static_ones_do() {
     let project = Project::new();
     let source = "real :: a(4000, 4000)\ncall random_number(a)\nprint '(l1)', maxval(a) < 1\nend";

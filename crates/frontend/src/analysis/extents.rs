@@ -8,7 +8,7 @@ use super::aliases;
 use super::polynomial::Polynomial;
 use super::reductions::is_same;
 use crate::library;
-use crate::model::{Expr, Operator, Unit};
+use crate::model::{Expr, ExprKind, Operator, Unit};
 
 /// No more candidates for an end are compared at run time.
 const MOST_CANDIDATES: usize = 16;
@@ -71,16 +71,89 @@ pub fn bounds(
     base: &Expr,
     can_use: impl Fn(&Expr) -> bool,
 ) -> Bounds {
-    let is_hidden = survey
-        .escaped
-        .iter()
-        .any(|pointer| is_same(unit, pointer, base));
-    let mut signs = Vec::new();
-    let mut end = |is_greatest| {
-        (!is_hidden)
-            .then(|| end(unit, survey, base, is_greatest, &mut signs))
-            .flatten()
+    let is_hidden = (survey.escaped.iter()).any(|pointer| is_same(unit, pointer, base));
+    if is_hidden {
+        return Bounds::unknown();
+    }
+    let accesses: Vec<_> = accesses_within(unit, survey, base).collect();
+    bounds_of(
+        unit,
+        survey,
+        &accesses,
+        unit.type_of(base).shape().is_some(),
+        can_use,
+    )
+}
+
+/// Whether `pointer` is `base` with so many subscripts, as `rows[i]` is `rows` with one.
+fn is_row_of(unit: &Unit, pointer: &Expr, base: &Expr, depth: usize) -> bool {
+    let pointer = pointer.bare();
+    match depth {
+        0 => is_same(unit, pointer, base),
+        _ => {
+            matches!(pointer.kind, ExprKind::Element | ExprKind::Deref)
+                && is_row_of(unit, pointer.base(), base, depth - 1)
+        }
+    }
+}
+
+/// The accesses to the rows that `base` leads to through `depth` subscripts.
+pub fn accesses_to_rows<'a>(
+    unit: &Unit,
+    survey: &'a Survey,
+    base: &Expr,
+    depth: usize,
+) -> Vec<&'a Access> {
+    let is_to_row = |access: &&Access| {
+        (access.pointer.as_ref()).is_some_and(|pointer| is_row_of(unit, pointer, base, depth))
     };
+    survey.accesses.iter().filter(is_to_row).collect()
+}
+
+/// Bounds that hold for each of those rows. They are unknown if the rows may differ in length, as a triangle's do.
+pub fn row_bounds(
+    unit: &Unit,
+    survey: &Survey,
+    base: &Expr,
+    depth: usize,
+    can_use: impl Fn(&Expr) -> bool,
+) -> Bounds {
+    let is_rectangular = |access: &&Access| {
+        let (way, within) = access.split();
+        let mentions = |steps: &[Step], range: &Range| {
+            steps.iter().any(|step| match step {
+                Step::Subscript(Subscript::At(at)) => at.mentions(range.index),
+                step => matches!(step, Step::Subscript(_)),
+            })
+        };
+        let is_steady = |range: &Range| {
+            range
+                .ends
+                .iter()
+                .flatten()
+                .all(|end| survey.atoms.is_invariant(end))
+        };
+        (access.context.ranges.iter())
+            .all(|range| is_steady(range) && !(mentions(way, range) && mentions(within, range)))
+    };
+    let accesses = accesses_to_rows(unit, survey, base, depth);
+    if !accesses.iter().all(is_rectangular)
+        || (survey.escaped.iter()).any(|pointer| is_row_of(unit, pointer, base, depth))
+    {
+        return Bounds::unknown();
+    }
+    bounds_of(unit, survey, &accesses, false, can_use)
+}
+
+fn bounds_of(
+    unit: &Unit,
+    survey: &Survey,
+    accesses: &[&Access],
+    is_array: bool,
+    can_use: impl Fn(&Expr) -> bool,
+) -> Bounds {
+    let mut signs = Vec::new();
+    let mut end = |is_greatest| end(unit, survey, accesses, is_array, is_greatest, &mut signs);
     let (Some(first), Some(last)) = (end(false), end(true)) else {
         return Bounds::unknown();
     };
@@ -122,16 +195,17 @@ fn all_hold(unit: &Unit, survey: &Survey, polynomials: &[Polynomial]) -> Option<
 fn end(
     unit: &Unit,
     survey: &Survey,
-    base: &Expr,
+    accesses: &[&Access],
+    is_array: bool,
     is_greatest: bool,
     signs: &mut Vec<Polynomial>,
 ) -> Option<Expr> {
     let (mut sure, mut filtered) = (Vec::<Candidate>::new(), Vec::new());
-    for access in accesses_within(unit, survey, base) {
+    for access in accesses {
         let subscript = match access.split().1.first() {
             Some(Step::Subscript(Subscript::At(value))) => value.clone(),
             Some(Step::Subscript(_)) => return None,
-            _ if unit.type_of(base).shape().is_some() => return None,
+            _ if is_array => return None,
             _ => 0.into(),
         };
         let ranges = &access.context.ranges;

@@ -99,11 +99,10 @@ fn respell(unit: &Unit, directive: &mut Directive, indexes: &[SymbolId]) {
                 .retain(|modifier| modifier == "zero" || modifier.starts_with("always")),
         }
         if clause.name.moves_data() || clause.name == Name::Private {
-            let moves_element = matches!(kind, Kind::Update | Kind::EnterData | Kind::ExitData);
             clause
                 .arguments
                 .iter_mut()
-                .for_each(|item| complete(unit, item, indexes, moves_element));
+                .for_each(|item| complete(unit, item, indexes, kind));
         }
     }
     // A named constant has no storage of its own. Where it is used, GCC makes it some.
@@ -117,7 +116,7 @@ fn respell(unit: &Unit, directive: &mut Directive, indexes: &[SymbolId]) {
 }
 
 /// Writes out the extent that NVIDIA's compilers give `item`.
-fn complete(unit: &Unit, item: &mut Expr, indexes: &[SymbolId], may_be_element: bool) {
+fn complete(unit: &Unit, item: &mut Expr, indexes: &[SymbolId], kind: Kind) {
     if let Some(symbol) = item.as_variable() {
         let entity = &unit.symbols[symbol];
         let length = entity
@@ -173,10 +172,11 @@ fn complete(unit: &Unit, item: &mut Expr, indexes: &[SymbolId], may_be_element: 
             || subscripts
                 .iter()
                 .all(|subscript| subscript.as_integer() < Some(2)));
+    let may_be_element = matches!(kind, Kind::Update | Kind::EnterData | Kind::ExitData);
     if is_counted || (!is_declared_end && (is_in_bounds || (may_be_element && is_literal))) {
         return;
     }
-    if unit.is_fortran() && (is_declared_end || !may_be_element) {
+    if unit.is_fortran() && (is_declared_end || kind != Kind::Update) {
         *item = array.clone().element(
             subscripts
                 .into_iter()

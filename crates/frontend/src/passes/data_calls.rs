@@ -12,12 +12,10 @@ use crate::directive::{Clause, Directive, Kind, Name};
 use crate::library::{self, Function};
 use crate::model::{Attributes, Expr, ExprKind, Operator, Procedure, Shape, Stmt, Type, Unit};
 use crate::protocol::{
-    COMPUTE, COPY_IN, COPY_OUT, ENTER, EXIT, FINALIZE, FOLLOWED, IF_PRESENT, REQUIRED, UPDATE, ZERO,
+    COMPUTE, COPY_IN, COPY_OUT, DEEPEST_ROWS, ENTER, EXIT, FINALIZE, FOLLOWED, IF_PRESENT,
+    REQUIRED, UPDATE, ZERO,
 };
 use crate::write::text;
-
-/// The most levels of pointers that the library follows.
-const DEEPEST_ROWS: usize = 3;
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
     procedure

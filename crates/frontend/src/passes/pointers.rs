@@ -11,7 +11,7 @@ use crate::analysis::{extents, scalars};
 use crate::directive::{Directive, Name};
 use crate::library::{self, Function};
 use crate::model::{Attributes, Expr, ExprKind, Procedure, Stmt, Type, Unit, Variables};
-use crate::protocol::{COPY_IN, COPY_OUT, FOLLOWED, IF_PRESENT, REQUIRED};
+use crate::protocol::{COPY_IN, COPY_OUT, DEEPEST_ROWS, FOLLOWED, IF_PRESENT, REQUIRED};
 use crate::source::Span;
 use crate::write::text;
 
@@ -38,18 +38,14 @@ impl Request {
         } else {
             &self.pointer
         };
-        let description = format!(
-            "`{}` at {}",
-            text(unit, shown).replace('\\', "\\\\").replace('"', "\\\""),
-            unit.source.place(place.start)
-        );
+        let name = description(unit, shown, place);
         let slot = if self.pointer.is_selection() {
             Expr::made(ExprKind::AddressOf, [self.pointer.clone()])
         } else {
             Expr::integer(0)
         };
         let size = Expr::template("sizeof *({})", [self.pointer.clone()]);
-        let name = Expr::template(format!("\"{}\"", description.replace('?', "\\?")), []);
+
         Function::Pointer.call([
             slot,
             self.pointer,
@@ -60,6 +56,82 @@ impl Request {
             queue,
             name,
         ])
+    }
+}
+
+/// The string by which the library's errors name `pointer`.
+fn description(unit: &Unit, pointer: &Expr, place: Span) -> Expr {
+    let name = text(unit, pointer)
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"");
+    let words = format!("`{name}` at {}", unit.source.place(place.start));
+    Expr::template(format!("\"{}\"", words.replace('?', "\\?")), [])
+}
+
+/// The rows that a pointer to pointers leads to, and what the region does with them.
+struct Rows {
+    pointer: Expr,
+    /// For the pointer's own subscript, and then for each further one.
+    bounds: Vec<extents::Bounds>,
+    is_written: bool,
+    is_sure: bool,
+}
+
+impl Rows {
+    fn of(
+        unit: &Unit,
+        survey: &Survey,
+        pointer: &Expr,
+        can_use: impl Fn(&Expr) -> bool,
+    ) -> Option<Self> {
+        let mut rows = Self {
+            pointer: pointer.clone(),
+            bounds: vec![extents::bounds(unit, survey, pointer, &can_use)],
+            is_written: false,
+            is_sure: false,
+        };
+        // A pointer that the region sets need not be valid before.
+        rows.is_written =
+            extents::accesses_within(unit, survey, pointer).any(|access| access.is_write);
+        for depth in 1..DEEPEST_ROWS {
+            let uses = extents::accesses_to_rows(unit, survey, pointer, depth);
+            if uses.is_empty() || rows.is_written {
+                break;
+            }
+            rows.bounds
+                .push(extents::row_bounds(unit, survey, pointer, depth, &can_use));
+            rows.is_written = uses.iter().any(|access| access.is_write);
+            rows.is_sure = uses
+                .iter()
+                .any(|access| access.context.conditions.is_empty());
+        }
+        (rows.bounds.len() > 1).then_some(rows)
+    }
+
+    fn call(self, unit: &Unit, queue: Expr, place: Span) -> Stmt {
+        let depth = self.bounds.len();
+        let element = (0..depth).fold(self.pointer.clone(), |row, _| {
+            row.element([Expr::integer(0)])
+        });
+        let mut ends: Vec<_> = self
+            .bounds
+            .into_iter()
+            .flat_map(|bounds| [bounds.first, bounds.end])
+            .collect();
+        ends.resize(2 * DEEPEST_ROWS, Expr::integer(0));
+        let action = COPY_IN
+            | if self.is_written { COPY_OUT } else { 0 }
+            | if self.is_sure { FOLLOWED } else { 0 };
+        let how = vec![
+            Expr::template("sizeof ({})", [element]),
+            Expr::integer(action.into()),
+            queue,
+            description(unit, &self.pointer, place),
+        ];
+        Function::RowPointers.statement(
+            [vec![self.pointer, Expr::integer(depth as i64)], ends, how].concat(),
+            place,
+        )
     }
 }
 
@@ -138,7 +210,7 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
         return region;
     }
     let directive = region.own();
-    let mut requests: Vec<Request> = Vec::new();
+    let (mut requests, mut rows) = (Vec::<Request>::new(), Vec::new());
     for pointer in pointers
         .iter()
         .filter(|pointer| !is_settled(unit, pointer, directive, around))
@@ -204,6 +276,9 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
             },
             None => extents::bounds(unit, &survey, pointer, can_use),
         };
+        if action & COPY_IN != 0 {
+            rows.extend(Rows::of(unit, &survey, pointer, can_use));
+        }
         if given.is_none() && action != REQUIRED {
             let name = if action & COPY_OUT == 0 {
                 "copyin"
@@ -251,6 +326,10 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
                 regions::slice(variable, Expr::variable(offset), Expr::integer(0)),
             );
         }
+        let calls = rows
+            .into_iter()
+            .map(|rows| rows.call(context.unit, queue.clone(), place));
+        prelude.stmts.extend(calls);
         let (start, end) = (
             Function::Begin.statement([queue], place),
             Function::End.statement([], place),

@@ -14,7 +14,10 @@ pub struct Input {
 
 /// Each file of `folder`, in the order of their names.
 pub fn inputs(folder: &Path) -> Vec<Input> {
-    let mut paths: Vec<_> = (fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())).collect();
+    let mut paths: Vec<_> = (fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path()))
+    .collect();
     paths.sort();
     paths.iter().filter_map(|path| input(path)).collect()
 }
@@ -31,12 +34,20 @@ fn input(path: &Path) -> Option<Input> {
     }
     let name = path.file_name()?.to_str()?.to_owned();
     let text = format!("# 1 \"{name}\"\n{}", fs::read_to_string(path).unwrap());
-    Some(Input { name, text, options })
+    Some(Input {
+        name,
+        text,
+        options,
+    })
 }
 
 fn symbols(path: &Path) -> String {
     let mut gfortran = Command::new("gfortran");
-    let output = gfortran.args(["-fsyntax-only", "-fdump-fortran-original"]).arg(path).output().unwrap();
+    let output = gfortran
+        .args(["-fsyntax-only", "-fdump-fortran-original"])
+        .arg(path)
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }

@@ -203,7 +203,13 @@ pub fn begin(queue: Option<QueueId>) -> Result {
         }
     }
     let (clauses, downloads) = section::merge(sections);
-    batches.insert(0, [clauses, attachments].concat());
+    batches.splice(
+        ..0,
+        [clauses, attachments]
+            .concat()
+            .chunks(rows::BATCH)
+            .map(<[_]>::to_vec),
+    );
     batches.retain(|clauses| !clauses.is_empty());
     regions::begin_requested(device, queue, &batches, downloads)?;
     if let Some((_, name)) = checks

@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 use std::ops::Range;
 
+use super::rows::pointer_slots;
 use super::{Intent, Request, gather};
 use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::error::{Error, Result};
@@ -32,6 +33,21 @@ impl Reach {
         }
     }
 
+    /// The pointers that it holds, if the next construct is to bring them to the device.
+    pub fn absent_pointers(self) -> Result<Vec<HostRange>> {
+        let device = selection::current()?;
+        Ok(match self {
+            Self::Known(host)
+                if !device.shares_memory()
+                    && self.mapping(device).is_none()
+                    && !is_within_reach(device, host.start())? =>
+            {
+                pointer_slots(host).collect()
+            }
+            _ => Vec::new(),
+        })
+    }
+
     /// The mapping that it is in, or partly in: a known reach may be more than the region uses.
     fn mapping(self, device: &Device) -> Option<HostRange> {
         let host = if let Self::Known(host) = self {
@@ -44,6 +60,14 @@ impl Reach {
             .overlapping(host)
             .map(|mapping| mapping.host)
     }
+}
+
+/// Whether a kernel can use `address` as it is.
+fn is_within_reach(device: &'static Device, address: HostAddr) -> Result<bool> {
+    Ok(
+        memory::check_bounds(device, DeviceAddr(address.0), 0).is_ok()
+            || device.backend.is_pinned(HostRange::empty(address))?,
+    )
 }
 
 /// Reads the device's copy of `host` into `bytes`, after the work on `queue`, and says whether there is one.
@@ -87,14 +111,11 @@ pub fn ask_for_target(
     }
     let mapping = reach.mapping(device);
     let found = mapping.map_or(start, |mapping| mapping.start().max(start));
-    let is_within_reach = || -> Result<bool> {
-        Ok(memory::check_bounds(device, DeviceAddr(start.0), 0).is_ok()
-            || device.backend.is_pinned(HostRange::empty(start))?)
-    };
+
     match reach {
         _ if mapping.is_some() => {}
         Reach::Nothing(_) => return Ok(start),
-        _ if intent.skips_absent || is_within_reach()? => return Ok(start),
+        _ if intent.skips_absent || is_within_reach(device, start)? => return Ok(start),
         _ if intent.is_required && intent.is_followed => {
             return Err(Error::TargetNotPresent(name.to_string_lossy().into_owned()));
         }

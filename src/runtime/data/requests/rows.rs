@@ -5,7 +5,7 @@ use crate::address::{HostRange, POINTER_SIZE};
 use crate::runtime::clause::{Clause, Pointer};
 
 /// So many rows are one directive, whose cost grows faster than its length.
-const BATCH: usize = 32;
+pub(super) const BATCH: usize = 32;
 
 /// The rows at one depth.
 pub struct Level {
@@ -25,12 +25,15 @@ impl Level {
 
     /// The pointers that its rows hold.
     pub fn slots(&self) -> impl Iterator<Item = HostRange> {
-        self.ranges().flat_map(|row| {
-            (0..row.len())
-                .step_by(POINTER_SIZE)
-                .map(move |start| row.part(start, POINTER_SIZE))
-        })
+        self.ranges().flat_map(pointer_slots)
     }
+}
+
+/// Each element of an array of pointers.
+pub(super) fn pointer_slots(array: HostRange) -> impl Iterator<Item = HostRange> {
+    (0..array.len())
+        .step_by(POINTER_SIZE)
+        .map(move |start| array.part(start, POINTER_SIZE))
 }
 
 /// The directives that do what `intent` says, in order.

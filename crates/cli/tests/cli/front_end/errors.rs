@@ -11,15 +11,24 @@ fn compile(project: &Project, file: &str, text: &str) -> Outcome {
 #[test]
 fn a_wrong_directive_is_quoted_with_its_line() {
     let project = Project::new();
-    for wrong in ["paralel loop", "kernels copy(squares", "kernels collapsed(2)", "parallel loop reduction(sum)"] {
+    for wrong in [
+        "paralel loop",
+        "kernels copy(squares",
+        "kernels collapsed(2)",
+        "parallel loop reduction(sum)",
+    ] {
         compile(&project, "main.c", &C_PROGRAM.replace("region", wrong))
             .exits(1)
             .reports("main.c:3: error: ")
             .reports("    3 | #pragma acc ");
-        compile(&project, "main.f90", &FORTRAN_PROGRAM.replace("region copyout(squares)", wrong))
-            .exits(1)
-            .reports("main.f90:4: error: ")
-            .reports(&format!("    4 | !$acc {wrong}"));
+        compile(
+            &project,
+            "main.f90",
+            &FORTRAN_PROGRAM.replace("region copyout(squares)", wrong),
+        )
+        .exits(1)
+        .reports("main.f90:4: error: ")
+        .reports(&format!("    4 | !$acc {wrong}"));
         assert!(!project.folder.join("main.o").exists());
     }
 }
@@ -27,10 +36,24 @@ fn a_wrong_directive_is_quoted_with_its_line() {
 #[test]
 fn gccs_errors_name_the_users_line() {
     let project = Project::new();
-    compile(&project, "main.c", &C_PROGRAM.replace("squares[9]", "cubes[9]")).exits(1).reports("main.c:6:");
-    compile(&project, "main.f90", &FORTRAN_PROGRAM.replace("squares(9)", "squares(9, 9)")).exits(1).reports("main.f90:10:");
+    compile(
+        &project,
+        "main.c",
+        &C_PROGRAM.replace("squares[9]", "cubes[9]"),
+    )
+    .exits(1)
+    .reports("main.c:6:");
+    compile(
+        &project,
+        "main.f90",
+        &FORTRAN_PROGRAM.replace("squares(9)", "squares(9, 9)"),
+    )
+    .exits(1)
+    .reports("main.f90:10:");
     let hidden = FORTRAN_PROGRAM.replace("  total = 0", "!@acc total = ");
-    compile(&project, "main.f90", &hidden).exits(1).reports("main.f90:3:");
+    compile(&project, "main.f90", &hidden)
+        .exits(1)
+        .reports("main.f90:3:");
 }
 
 #[test]
@@ -41,10 +64,18 @@ fn nesting_past_the_limits_is_refused_by_name() {
         C_PROGRAM.replace("sum += squares[i] = i * i", &body)
     };
     compile(&project, "main.c", &c("if (i) ", "", 150)).is_clean();
-    compile(&project, "main.c", &c("if (i) ", "", 20_000)).exits(1).reports("nest more than 200 deep");
-    compile(&project, "main.c", &c("(", ")", 20_000)).exits(1).reports("nest more than 5000 deep");
-    let deep = "if (i > 0) then\n".repeat(300) + &"end if\n".repeat(300);
-    compile(&project, "main.f90", &FORTRAN_PROGRAM.replace("  end do", &(deep + "end do")))
+    compile(&project, "main.c", &c("if (i) ", "", 20_000))
         .exits(1)
         .reports("nest more than 200 deep");
+    compile(&project, "main.c", &c("(", ")", 20_000))
+        .exits(1)
+        .reports("nest more than 5000 deep");
+    let deep = "if (i > 0) then\n".repeat(300) + &"end if\n".repeat(300);
+    compile(
+        &project,
+        "main.f90",
+        &FORTRAN_PROGRAM.replace("  end do", &(deep + "end do")),
+    )
+    .exits(1)
+    .reports("nest more than 200 deep");
 }

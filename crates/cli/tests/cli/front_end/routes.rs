@@ -35,12 +35,19 @@ fn pipes_and_kept_temporaries_give_the_right_program() {
     let project = project();
     for (wrapper, file, ..) in PROGRAMS {
         for flag in ["-pipe", "-save-temps"] {
-            finish(&mut project.acc_rs(&format!("{wrapper} -foffload=disable {flag} {file}"))).is_clean();
+            finish(&mut project.acc_rs(&format!("{wrapper} -foffload=disable {flag} {file}")))
+                .is_clean();
             project.run_emulated(1).is_clean();
         }
     }
     let source = File::open(project.folder.join("one.c")).unwrap();
-    finish(project.acc_rs("cc -Minfo -c -x c - -o piped.o").stdin(source)).succeeds().reports(C_REPORT);
+    finish(
+        project
+            .acc_rs("cc -Minfo -c -x c - -o piped.o")
+            .stdin(source),
+    )
+    .succeeds()
+    .reports(C_REPORT);
 }
 
 #[test]
@@ -48,9 +55,12 @@ fn pkg_config_and_cmake_turn_it_on() {
     let project = project();
     let mut shell = project.command("sh");
     shell.env("PKG_CONFIG_PATH", prefix().join("lib/pkgconfig"));
-    finish(shell.args(["-c", "gfortran -Minfo three.F90 $(pkg-config --cflags --libs acc_rs)"]))
-        .succeeds()
-        .reports(FORTRAN_REPORT);
+    finish(shell.args([
+        "-c",
+        "gfortran -Minfo three.F90 $(pkg-config --cflags --libs acc_rs)",
+    ]))
+    .succeeds()
+    .reports(FORTRAN_REPORT);
     project.run_emulated(1).is_clean();
 
     project.write(
@@ -64,10 +74,23 @@ fn pkg_config_and_cmake_turn_it_on() {
     );
     for generator in ["Unix Makefiles", "Ninja"] {
         let mut cmake = project.command("cmake");
-        finish(cmake.env("CMAKE_PREFIX_PATH", prefix()).args(["-B", generator, "-G", generator])).succeeds();
-        let built = finish(project.command("cmake").args(["--build", generator, "--parallel"]));
+        finish(
+            cmake
+                .env("CMAKE_PREFIX_PATH", prefix())
+                .args(["-B", generator, "-G", generator]),
+        )
+        .succeeds();
+        let built = finish(
+            project
+                .command("cmake")
+                .args(["--build", generator, "--parallel"]),
+        );
         let all = [&*built.succeeds().stdout, &built.stderr].concat();
-        assert!(all.contains(&format!("one.c{C_REPORT}")) && all.contains(&format!("three.F90{FORTRAN_REPORT}")), "{all}");
+        assert!(
+            all.contains(&format!("one.c{C_REPORT}"))
+                && all.contains(&format!("three.F90{FORTRAN_REPORT}")),
+            "{all}"
+        );
     }
 }
 
@@ -75,16 +98,24 @@ fn pkg_config_and_cmake_turn_it_on() {
 fn one_switch_shows_the_new_source_and_one_turns_it_off() {
     let project = project();
     for (wrapper, file, ..) in PROGRAMS {
-        finish(&mut project.acc_rs(&format!("{wrapper} -c -Mshowrewrite {file}"))).is_clean().prints("acc parallel");
-        finish(&mut project.acc_rs(&format!("{wrapper} -c -Wall -Werror -Mnorewrite {file}"))).exits(1);
-        finish(&mut project.acc_rs(&format!("{wrapper} -E {file}"))).is_clean().prints("acc region");
+        finish(&mut project.acc_rs(&format!("{wrapper} -c -Mshowrewrite {file}")))
+            .is_clean()
+            .prints("acc parallel");
+        finish(&mut project.acc_rs(&format!("{wrapper} -c -Wall -Werror -Mnorewrite {file}")))
+            .exits(1);
+        finish(&mut project.acc_rs(&format!("{wrapper} -E {file}")))
+            .is_clean()
+            .prints("acc region");
     }
 }
 
 #[test]
 fn macros_and_included_files_are_followed_and_listed_as_dependencies() {
     let project = Project::new();
-    project.write("loops/fill.h", "static void fill(int *a) {\n    ACC(kernels)\n    EACH(i) a[i] = i;\n}\n");
+    project.write(
+        "loops/fill.h",
+        "static void fill(int *a) {\n    ACC(kernels)\n    EACH(i) a[i] = i;\n}\n",
+    );
     project.write(
         "main.c",
         "#define TEXT(words) _Pragma(#words)
@@ -99,16 +130,25 @@ fn macros_and_included_files_are_followed_and_listed_as_dependencies() {
     project.run_emulated(1).is_clean();
 
     project.write("loops/size.h", "#define SIZE 64\n");
-    project.write("loops/fill.inc", "!$acc region\ndo i = 1, size(a)\n  a(i) = i\nend do\n!$acc end region\n");
+    project.write(
+        "loops/fill.inc",
+        "!$acc region\ndo i = 1, size(a)\n  a(i) = i\nend do\n!$acc end region\n",
+    );
     project.write("main.F90", "#include \"size.h\"\ninteger :: a(SIZE)\ninclude 'fill.inc'\nif (a(64) /= 64) stop 1\nend\n");
     finish(&mut project.acc_rs("fc -Minfo -Iloops -MMD -MF fortran.d main.F90"))
         .succeeds()
         .reports("loops/fill.inc:2: loop over i: parallel");
     project.run_emulated(1).is_clean();
 
-    for (list, files) in [("c.d", &["main.c", "loops/fill.h"][..]), ("fortran.d", &["main.F90", "loops/size.h", "loops/fill.inc"])] {
+    for (list, files) in [
+        ("c.d", &["main.c", "loops/fill.h"][..]),
+        ("fortran.d", &["main.F90", "loops/size.h", "loops/fill.inc"]),
+    ] {
         let list = fs::read_to_string(project.folder.join(list)).unwrap();
-        assert!(files.iter().all(|file| list.contains(file)) && !list.contains("acc-rs-"), "{list}");
+        assert!(
+            files.iter().all(|file| list.contains(file)) && !list.contains("acc-rs-"),
+            "{list}"
+        );
     }
 }
 
@@ -118,10 +158,23 @@ fn a_profile_and_the_debugging_data_name_the_users_file() {
     for ((wrapper, file, ..), line) in PROGRAMS.into_iter().zip([3, 3, 4]) {
         finish(&mut project.acc_rs(&format!("{wrapper} -g {file}"))).is_clean();
         let profile = finish(&mut project.acc_rs("run --emulate 1 --profile ./a.out"));
-        let names = |line| profile.succeeds().stderr.contains(&format!("{file}:{line}"));
+        let names = |line| {
+            profile
+                .succeeds()
+                .stderr
+                .contains(&format!("{file}:{line}"))
+        };
         assert!(names(line) || names(line + 1), "{profile:#?}");
-        let lines = finish(project.command("readelf").args(["--debug-dump=rawline", "a.out"]));
-        assert!(!lines.prints(file).stdout.contains("/acc-rs-"), "{}", lines.stdout);
+        let lines = finish(
+            project
+                .command("readelf")
+                .args(["--debug-dump=rawline", "a.out"]),
+        );
+        assert!(
+            !lines.prints(file).stdout.contains("/acc-rs-"),
+            "{}",
+            lines.stdout
+        );
     }
 }
 
@@ -136,7 +189,10 @@ fn a_module_file_from_an_earlier_build_is_not_believed() {
             if (a(4) /= 4) stop 1\nend\n"
         )
     };
-    project.write("main.f90", &source("real, allocatable :: a(:)\n!$acc declare create(a)"));
+    project.write(
+        "main.f90",
+        &source("real, allocatable :: a(:)\n!$acc declare create(a)"),
+    );
     finish(&mut project.acc_rs("fc -c main.f90")).is_clean();
     project.write("main.f90", &source("real, allocatable :: a(:)"));
     finish(&mut project.acc_rs("fc main.f90")).is_clean();

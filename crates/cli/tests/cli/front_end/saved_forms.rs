@@ -8,7 +8,9 @@ use crate::support::{Project, finish};
 fn check(project: &Project, file: &str, text: &[u8], report: &str) {
     fs::write(project.folder.join(file), text).unwrap();
     let wrapper = if file.ends_with(".c") { "cc" } else { "fc" };
-    finish(&mut project.acc_rs(&format!("{wrapper} -Minfo -foffload=disable {file}"))).succeeds().reports(report);
+    finish(&mut project.acc_rs(&format!("{wrapper} -Minfo -foffload=disable {file}")))
+        .succeeds()
+        .reports(report);
     project.run_emulated(1).is_clean();
 }
 
@@ -20,7 +22,13 @@ fn forms(clean: &str, comment: &str) -> [Vec<u8>; 5] {
         clean.replace("  ", "\t").into(),
         clean.trim_end().into(),
         format!("\u{feff}{clean}").into(),
-        [first.as_bytes(), comment.as_bytes(), b" 20 \xb0C, l'\xe9t\xe9\n", rest.as_bytes()].concat(),
+        [
+            first.as_bytes(),
+            comment.as_bytes(),
+            b" 20 \xb0C, l'\xe9t\xe9\n",
+            rest.as_bytes(),
+        ]
+        .concat(),
     ]
 }
 
@@ -30,14 +38,18 @@ fn c_in_any_form_gives_the_same_loops() {
     for text in forms(C_PROGRAM, "//") {
         check(&project, "main.c", &text, C_REPORT);
     }
-    let continued = C_PROGRAM.replace("\n    int squares", " int squares").replace("#pragma acc region", "#  pragma acc \\\n /* all */ region");
+    let continued = C_PROGRAM
+        .replace("\n    int squares", " int squares")
+        .replace("#pragma acc region", "#  pragma acc \\\n /* all */ region");
     check(&project, "main.c", continued.as_bytes(), C_REPORT);
 }
 
 #[test]
 fn free_form_fortran_in_any_form_gives_the_same_loops() {
     let project = Project::new();
-    let continued = FORTRAN_PROGRAM.replace("\n  total = 0", "; total = 0").replace("region copyout", "region & ! all\n!$acc& copyout");
+    let continued = FORTRAN_PROGRAM
+        .replace("\n  total = 0", "; total = 0")
+        .replace("region copyout", "region & ! all\n!$acc& copyout");
     let long = FORTRAN_PROGRAM.replace("i * i", &format!("i * i{}", " + 0".repeat(200)));
     let own = [FORTRAN_PROGRAM.to_uppercase(), continued, long].map(String::into_bytes);
     for text in forms(FORTRAN_PROGRAM, "!").into_iter().chain(own) {
@@ -65,9 +77,16 @@ fn fixed_form_gives_the_same_loops() {
         "      END",
     ];
     let plain = lines.join("\n");
-    let numbered: String = (lines.iter().zip(1..)).map(|(line, number)| format!("{line:72}{number:08}\r\n")).collect();
+    let numbered: String = (lines.iter().zip(1..))
+        .map(|(line, number)| format!("{line:72}{number:08}\r\n"))
+        .collect();
     for text in [plain.replace("\n      ", "\n\t"), plain, numbered] {
-        check(&project, "main.f", text.as_bytes(), ": parallel (gang, vector)");
+        check(
+            &project,
+            "main.f",
+            text.as_bytes(),
+            ": parallel (gang, vector)",
+        );
     }
 }
 

@@ -12,6 +12,7 @@ pub mod modules;
 mod names;
 mod specification;
 mod stmt;
+pub mod target_loops;
 
 use std::rc::Rc;
 
