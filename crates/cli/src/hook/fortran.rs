@@ -109,7 +109,7 @@ fn symbols(
         .then(|| String::from_utf8_lossy(&done.stdout).into_owned()))
 }
 
-/// Puts the user's files in the place of the rewritten one, in the list of dependencies.
+/// Puts the user's files in the place of the rewritten one, which has no includes left, in the list of dependencies.
 fn mend_dependencies(arguments: &Arguments, rewritten: &Path, sources: &[Vec<u8>]) -> Result<()> {
     let Some(list) = ["-MF", "-MD", "-MMD"]
         .iter()
@@ -127,10 +127,12 @@ fn mend_dependencies(arguments: &Arguments, rewritten: &Path, sources: &[Vec<u8>
             .replace(' ', "\\ ")
     };
     let names: Vec<_> = sources.iter().map(|source| for_make(source)).collect();
-    let mut mended = String::from_utf8_lossy(&text).replace(
-        &for_make(rewritten.as_os_str().as_bytes()),
-        &names.join(" "),
-    );
+    let mut mended = String::from_utf8_lossy(&text)
+        .replace(&for_make(rewritten.as_os_str().as_bytes()), &names[0]);
+    let ends_rule = |&at: &usize| !mended[..at].ends_with('\\');
+    let end = mended.match_indices('\n').map(|(at, _)| at).find(ends_rule);
+    let included: String = names[1..].iter().flat_map(|name| [" ", name]).collect();
+    mended.insert_str(end.unwrap_or(mended.len()), &included);
     if arguments.has("-MP") {
         mended.extend(names.iter().skip(1).map(|name| format!("{name}:\n")));
     }

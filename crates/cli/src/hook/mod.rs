@@ -20,6 +20,7 @@ use tempfile::TempDir;
 
 use self::arguments::Arguments;
 use crate::launch::{self, LaunchError};
+use crate::nvidia::dialect;
 
 /// The language that the compiler of this name reads.
 pub fn language_of(program: &str) -> Option<Language> {
@@ -67,6 +68,11 @@ pub fn run(program: &str, language: Language, arguments: Vec<OsString>) -> Resul
         "-Mstdpar",
         "-Mtargetloops",
     ]);
+    arguments.remove(&dialect::foreign_options(match language {
+        Language::C => crate::language::Language::C,
+        Language::Cxx => crate::language::Language::Cxx,
+        Language::Fortran => crate::language::Language::Fortran,
+    }));
     let job = Job {
         compiler: real_compiler(&driver, program, &driver_options)?,
         arguments,

@@ -22,6 +22,16 @@ pub(super) const NVIDIAS: [(Language, &str); 3] = [
     (Language::Cxx, "-Drestrict=__restrict__"),
 ];
 
+/// The options of this file that the compiler of `language` would warn of, in a command with several languages.
+pub fn foreign_options(language: Language) -> Vec<&'static str> {
+    ([LENIENT].into_iter().chain(NVIDIAS))
+        .filter(|&(own, _)| own != language)
+        .flat_map(|(_, options)| options.split(' '))
+        .chain((language != Language::Fortran).then_some("-fintrinsic-modules-path*"))
+        .filter(|option| option.starts_with("-f"))
+        .collect()
+}
+
 pub fn defaults(line: &CommandLine, translation: &Translation) -> Vec<OsString> {
     let mentions = |start: &str| {
         (translation.arguments.iter())

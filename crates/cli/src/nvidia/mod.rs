@@ -4,7 +4,7 @@
 //! libraries, of which `toolkit` finds CUDA's.
 
 mod cuda_fortran;
-mod dialect;
+pub mod dialect;
 pub mod link;
 mod lookup;
 #[cfg(test)]

@@ -73,6 +73,7 @@ impl Project {
         }
         command.env_remove("LD_LIBRARY_PATH");
         command.env_remove("LD_PRELOAD");
+        command.env_remove("CUDA_HOME");
         command.env("CUDA_VISIBLE_DEVICES", "");
         command
     }

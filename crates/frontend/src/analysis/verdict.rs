@@ -150,6 +150,9 @@ fn describe(unit: &Unit, conflict: &Conflict<'_>) -> String {
     } else {
         "may be the same element in different iterations"
     };
+    if conflict.accesses[1].is_write && write == other {
+        return format!("the write of {write}, which {relation}");
+    }
     format!("the write of {write} and the {kind} of {other}, which {relation}")
 }
 

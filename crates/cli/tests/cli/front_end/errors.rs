@@ -61,7 +61,7 @@ fn nesting_past_the_limits_is_refused_by_name() {
     let project = Project::new();
     let c = |before: &str, after: &str, depth| {
         let body = format!("{}i{}", before.repeat(depth), after.repeat(depth));
-        C_PROGRAM.replace("sum += squares[i] = i * i", &body)
+        C_PROGRAM.replace("squares[i] = i * i", &body)
     };
     compile(&project, "main.c", &c("if (i) ", "", 150)).is_clean();
     compile(&project, "main.c", &c("if (i) ", "", 20_000))

@@ -9,7 +9,7 @@ const C_PROGRAM: &str = "int main(void) {
     int squares[100], sum = 0;
     #pragma acc region
     for (int i = 0; i < 100; i++)
-        sum += squares[i] = i * i;
+        { squares[i] = i * i; sum += squares[i]; }
     return sum != 328350 || squares[9] != 81;
 }
 ";

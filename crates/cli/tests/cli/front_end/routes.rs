@@ -28,6 +28,7 @@ fn several_sources_from_a_response_file_are_each_rewritten() {
     for (_, file, _, report) in PROGRAMS {
         outcome.succeeds().reports(&format!("{file}{report}"));
     }
+    assert!(!outcome.stderr.contains("warning"), "{outcome:#?}");
 }
 
 #[test]

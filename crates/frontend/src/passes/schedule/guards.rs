@@ -1,11 +1,14 @@
 //! Writes the test that chooses between a nest's parallel and ordered versions.
 
+use itertools::Itertools;
+
 use crate::analysis::dependence::Guard;
 use crate::analysis::{accesses, extents};
 use crate::directive::{Directive, Kind};
 use crate::library::{self, Function};
 use crate::model::{Attributes, Expr, ExprKind, Operator, Stmt, Type};
 use crate::passes::{Context, regions};
+use crate::write::text;
 
 /// The condition that all `guards` hold for `nest`, unless there are none.
 pub fn test(
@@ -48,27 +51,26 @@ pub fn test(
             [first, end].map(|bound| as_in_kernel(bound).apply(Operator::Multiply, size.clone()));
         [address(base), first, end]
     };
-    library::all(guards.iter().map(|guard| {
-        match guard {
-            Guard::Holds(condition) => as_in_kernel(condition.clone()),
-            Guard::Apart { bases, .. } if unit.is_fortran() => Function::ArraysApart
-                .call(bases.clone())
-                .apply(Operator::NotEqual, Expr::integer(0)),
-            Guard::Apart {
-                bases,
-                may_be_equal,
-            } => {
-                let apart = Function::Apart.call(bases.each_ref().map(bytes).concat());
-                let same = Expr::template(
-                    "((const volatile void *)({}) == (const volatile void *)({}))",
-                    bases.each_ref().map(address),
-                );
-                if *may_be_equal {
-                    same.apply(Operator::Or, apart)
-                } else {
-                    apart
-                }
+    let tests = guards.iter().map(|guard| match guard {
+        Guard::Holds(condition) => as_in_kernel(condition.clone()),
+        Guard::Apart { bases, .. } if unit.is_fortran() => Function::ArraysApart
+            .call(bases.clone())
+            .apply(Operator::NotEqual, Expr::integer(0)),
+        Guard::Apart {
+            bases,
+            may_be_equal,
+        } => {
+            let apart = Function::Apart.call(bases.each_ref().map(bytes).concat());
+            let same = Expr::template(
+                "((const volatile void *)({}) == (const volatile void *)({}))",
+                bases.each_ref().map(address),
+            );
+            if *may_be_equal {
+                same.apply(Operator::Or, apart)
+            } else {
+                apart
             }
         }
-    }))
+    });
+    library::all(tests.unique_by(|test| text(unit, test)))
 }
