@@ -193,6 +193,13 @@ contains
     call check(blocks(2)%now(0) == merge(10, 0, running_on('host')), 'one that is present stays there')
     !$acc exit data copyout(blocks(2)%now)
     call check(blocks(2)%now(n) == 2 * n + 10, 'it was found there')
+    !$acc enter data copyin(blocks(1)%now(5:9))
+    !$acc parallel loop
+    do i = 5, 9
+      blocks(1)%now(i) = -i
+    end do
+    !$acc exit data copyout(blocks(1)%now(5:9))
+    call check(blocks(1)%now(9) == -9 .and. blocks(1)%now(10) == 10, 'a part that is present stands for the whole')
   end subroutine
 
   subroutine threads_in_data()

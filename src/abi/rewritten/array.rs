@@ -37,6 +37,18 @@ impl Array {
         Ok(unsafe { decode::array(self.0, usize::from(!self.0.is_null()), "the array") }?.first())
     }
 
+    fn dimensions<'a>(self) -> Result<&'a [Dimension]> {
+        let rank = self.header()?.map_or(0, |header| header.rank.into());
+        // SAFETY: as above. The dimensions follow the header.
+        unsafe { decode::array(self.0.wrapping_add(1).cast(), rank, "the array") }
+    }
+
+    /// How many elements it has along `dimension`, and the bytes from one to the next.
+    pub fn extent_and_stride(self, dimension: usize) -> Result<(isize, isize)> {
+        let found = self.dimensions()?.get(dimension);
+        Ok(found.map_or((0, 0), |found| (found.extent.max(0), found.stride)))
+    }
+
     /// Its first element.
     pub fn start(self) -> Result<HostAddr> {
         Ok(self
@@ -49,14 +61,7 @@ impl Array {
         let Some(header) = self.header()?.filter(|header| !header.base.is_null()) else {
             return Ok(None);
         };
-        // SAFETY: as above. The dimensions follow the header.
-        let dimensions: &[Dimension] = unsafe {
-            decode::array(
-                self.0.wrapping_add(1).cast(),
-                header.rank.into(),
-                "the array",
-            )
-        }?;
+        let dimensions = self.dimensions()?;
         if dimensions.iter().any(|dimension| dimension.extent <= 0) {
             return Ok(None);
         }

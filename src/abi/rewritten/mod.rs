@@ -273,6 +273,27 @@ export!(
         }
     }
 
+    /// The first or last subscript, from 0, of what a clause that was implied is to name of an array with no gaps.
+    ///
+    /// That is all of it. But where the program has made just a part present, it is one element of that.
+    fn acc_rs_implied_bound(
+        array: Array,
+        dimension: c_int,
+        is_last: c_int,
+        queue: c_int,
+    ) -> c_long {
+        let (extent, stride) = array.extent_and_stride(dimension as usize)?;
+        let part = match queue_of(queue)?.and(array.section()?) {
+            Some(section) => requests::offset_of_part(section.host)?,
+            None => None,
+        };
+        Ok(match part {
+            Some(offset) => offset as isize / stride % extent,
+            None if is_last == 0 => 0,
+            None => extent - 1,
+        } as c_long)
+    }
+
     /// `set default_async`. The front end cannot declare the routine, as the program may do that differently.
     fn acc_rs_set_default_queue(queue: c_int) {
         decode::queue(queue).map(default_queue::set)

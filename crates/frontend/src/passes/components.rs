@@ -4,13 +4,15 @@
 //! which is found or copied as any array is. This follows the analysis, which knows more of the component.
 
 use super::Context;
-use super::regions::{self, Around, Prelude};
+use super::regions::{self, Around, Prelude, range};
 use super::views::{self, Views};
 use crate::analysis::reductions::is_same;
 use crate::analysis::{accesses, scalars};
 use crate::directive::{Directive, Name};
-use crate::library::Function;
-use crate::model::{Attributes, Expr, ExprKind, Procedure, Stmt, Unit, Variables};
+use crate::library::{self, Function};
+use crate::model::{
+    Attributes, Expr, ExprKind, Operator, Procedure, Stmt, SymbolId, Type, Unit, Variables,
+};
 use crate::protocol::ON_HOST;
 use crate::write::text;
 
@@ -66,6 +68,29 @@ fn is_managed(unit: &Unit, component: &Expr, directive: &Directive, around: &Aro
         })
 }
 
+/// All of `view`, or an element of the part that the program has made present.
+fn implied_section(unit: &Unit, view: SymbolId, queue: &Expr) -> Expr {
+    let whole = Expr::variable(view);
+    let bound = |dimension: i64, is_last: i64| {
+        let lower = Expr::intrinsic(
+            "lbound",
+            Some(Type::Integer(4)),
+            [whole.clone(), Expr::integer(dimension + 1)],
+        );
+        let which = [
+            whole.clone(),
+            Expr::integer(dimension),
+            Expr::integer(is_last),
+            queue.clone(),
+        ];
+        lower.apply(Operator::Add, Function::ImpliedBound.call(which))
+    };
+    let rank = unit.symbols[view].of.extents().len() as i64;
+    whole
+        .clone()
+        .element((0..rank).map(|dimension| range(bound(dimension, 0), bound(dimension, 1))))
+}
+
 fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> Stmt {
     let (unit, whole) = (&*context.unit, std::slice::from_ref(&region));
     let survey = accesses::survey(context.facts(), whole);
@@ -108,7 +133,11 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
     }
 
     let (unit, place) = (&mut *context.unit, region.own().span);
-    let mut views = Views::new(unit, Prelude::default(), place);
+    let prelude = Prelude::of(unit, region.own_mut());
+    let (mut views, queue) = (
+        Views::new(unit, prelude, place),
+        library::queue(unit, region.own()),
+    );
     for (component, is_written) in found {
         let on_host = [
             component.clone(),
@@ -118,7 +147,9 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
         let view = views.add(unit, &component, Function::DeviceAddress.call(on_host));
         views::rename(unit, &mut region, &component, view);
         let name = if is_written { Name::Copy } else { Name::Copyin };
-        region.own_mut().add(name, Expr::variable(view));
+        region
+            .own_mut()
+            .add(name, implied_section(unit, view, &queue));
         let line = format!(
             "implied: {}({})",
             <&str>::from(name),

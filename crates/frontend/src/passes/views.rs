@@ -44,7 +44,14 @@ impl Views {
         ];
         if let Some((_, test)) = tests.iter().find(|(flag, _)| attributes.contains(*flag)) {
             let has_target = vec![Expr::intrinsic(test, None, [item.clone()])];
-            let none = vec![Stmt::verbatim("nullify({})", vec![pointer], place)];
+            // Unlike `nullify`, this gives it bounds.
+            let shape = if rank == 0 {
+                String::new()
+            } else {
+                format!(", spread(0, 1, {rank})")
+            };
+            let call = format!("call {}({}, {{}}{shape})", self.convert, self.null);
+            let none = vec![Stmt::verbatim(call, vec![pointer], place)];
             aim = vec![Stmt::made(
                 StmtKind::Branch,
                 has_target,

@@ -11,7 +11,9 @@ use std::cell::Cell;
 use std::ffi::CStr;
 use std::mem::ManuallyDrop;
 
-pub use self::pointers::{Reach, are_apart, ask_for_target, bytes_present_from, read_copy};
+pub use self::pointers::{
+    Reach, are_apart, ask_for_target, bytes_present_from, offset_of_part, read_copy,
+};
 pub use self::rows::Level;
 pub use self::section::Section;
 use super::{Directive, Lifetime, Origin, lookup, regions};

@@ -156,3 +156,11 @@ pub fn bytes_present_from(start: HostAddr) -> Result<usize> {
         .mapping(selection::current()?)
         .map_or(0, |mapping| mapping.end() - start))
 }
+
+/// How far into `host` the first present byte is, if some of it is present and some is not.
+pub fn offset_of_part(host: HostRange) -> Result<Option<usize>> {
+    let part = Reach::Known(host).mapping(selection::current()?);
+    Ok(part
+        .filter(|part| !part.contains(host))
+        .map(|part| part.start().max(host.start()) - host.start()))
+}

@@ -67,7 +67,9 @@ impl Batch {
     fn compile(&self, name: &str, source: &str, flags: &str) -> String {
         let file = format!("{name}.{}", self.language.extension());
         self.project.write(&file, source);
-        let any_width = self.language.either("", " -ffree-line-length-none");
+        let any_width = self
+            .language
+            .either("", " -ffree-line-length-none -Wno-integer-division");
         self.wrapper(self.language, &format!("-c {file} {flags}{any_width}"))
     }
 
