@@ -280,6 +280,21 @@ CASE(swapped_pointers_come_back_as_the_hosts)
     CHECK_EQ(first_on_host(field.old), 4);
 }
 
+CASE(swapped_pointers_may_have_sections_that_start_later)
+{
+    struct { int *old, *next; } field = {sequence(0), sequence(0)};
+    int *spare = field.old, *seen;
+#pragma acc enter data copyin(field)
+#pragma acc enter data copyin(field.old[1:8], field.next[1:8])
+    field.old = field.next, field.next = spare;
+#pragma acc update device(field)
+#pragma acc parallel num_gangs(1) present(field) copyout(seen)
+    seen = &field.old[1];
+    CHECK(seen == acc_deviceptr(field.old + 1));
+#pragma acc exit data delete(field.old[1:8], field.next[1:8])
+#pragma acc exit data delete(field)
+}
+
 CASE(a_region_that_attaches_a_null_pointer_sees_null)
 {
     struct vector vector = make_vector(10);

@@ -27,6 +27,7 @@ conformance-suite:
 
 conformance-rebuilt: library conformance-suite ## Run those tests as the wrappers build them, with the front end
 	packaging/lay-out $(LIB_DIR)/libacc_rs.so $(LIB_DIR)/acc-rs $(CONFORMANCE)/prefix
+	rm -rf $(CONFORMANCE)/rebuilt
 	scripts/copy-gcc-libraries gcc-12 $(CONFORMANCE)/rebuilt/lib
 	python3 -m conformance build $(CONFORMANCE) --suite $(CONFORMANCE)/rebuilt --jobs $(JOBS) \
 	    --wrappers $(CONFORMANCE)/prefix/bin/acc-rs

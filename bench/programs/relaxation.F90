@@ -44,6 +44,7 @@ contains
       end do
     end do
 
+    change = 0
     start = now()
     !$acc data copy(old) create(new)
     do sweep = 1, sweeps

@@ -155,6 +155,38 @@ CASE(the_rows_of_a_triangle_need_a_clause) // ON emulated gpu FAILS "`triangle` 
         for (int i = 0; i <= j; i++) triangle[j][i] = 1;
 }
 
+CASE(an_update_moves_only_what_it_names) // ON gpu
+{
+    double seen[1] = {0};
+    scale = 2, table[0] = 1;
+#pragma acc update device(scale, table)
+#pragma acc data copy(seen)
+    {
+        scale = 100;
+#pragma acc update device(seen)
+#pragma acc parallel num_gangs(1)
+        seen[0] = scaled(0);
+    }
+    CHECK_EQ(seen[0], 2);
+}
+
+CASE(copyin_finds_a_scalar_that_a_region_has_set)
+{
+    double factor = 1, out[8];
+#pragma acc data copyin(factor)
+    {
+#pragma acc parallel num_gangs(1) present(factor)
+        factor = 5;
+#pragma acc parallel copyin(factor) copyout(out)
+        {
+            double own = factor;
+#pragma acc loop
+            for (int i = 0; i < 8; i++) out[i] = own * i;
+        }
+    }
+    CHECK_EQ(out[1], 5);
+}
+
 CASE(zero_fills_new_data_and_a_data_construct_may_be_queued) // ON emulated gpu
 {
     double *a = counting(N), *b = counting(N);

@@ -159,6 +159,8 @@ pub struct Attachment {
     pub count: u32,
     /// What the host's pointer was when it was attached.
     pub pointee: HostAddr,
+    /// How far past that its section starts.
+    pub bias: usize,
     /// What the device's pointer was last set to.
     pub value: DeviceAddr,
     /// A hash of the Fortran descriptor that was sent with it.

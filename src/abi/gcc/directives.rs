@@ -46,8 +46,9 @@ export_variadic!(
     }
 
     fn GOACC_update(flags: c_int, rest: &mut Rest) {
+        let origin = Origin::of_directive();
         stand_alone(flags, rest, Context::Update, |_, directive| {
-            data::update(directive, Origin::Directive)
+            data::update(directive, origin)
         })
     }
 

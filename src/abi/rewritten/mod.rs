@@ -262,6 +262,12 @@ export!(
         queue_of(queue).map(|queue| data::queue_next_region(queue.unwrap_or(QueueId::Sync)))
     }
 
+    /// Says that GCC has dropped no `declare` variable from the thread's next `update` directive.
+    fn acc_rs_whole_update() {
+        data::expect_whole_update();
+        Ok(())
+    }
+
     /// `use_device`, for an array that GCC does not take there.
     fn acc_rs_device_address(array: Array, action: c_int, queue: c_int) -> *mut c_void {
         let start = array.start()?;

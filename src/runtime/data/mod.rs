@@ -25,7 +25,7 @@ pub(super) use self::lookup::{copy_of, note_use_of_copy};
 pub use self::lookup::{device_address, host_address, is_present, use_device};
 pub use self::pointers::mark_descriptors;
 pub use self::regions::{begin_empty_region, begin_region, end_region, queue_next_region};
-pub use self::update::{Origin, update};
+pub use self::update::{Origin, expect_whole_update, update};
 use super::clause::{Clause, Data};
 use super::table::{Backing, Mapping, Role};
 use super::waits::{self, Waits};

@@ -196,6 +196,7 @@ pub fn attach(table: &mut Table, clauses: &[Clause], index: usize) -> Option<Att
         slot: slot.start(),
         count,
         pointee,
+        bias,
         value,
         descriptor: hash,
     });
@@ -220,16 +221,16 @@ pub fn follow_the_host(work: &mut Work, host: HostRange) -> Result {
     let mut patches = Vec::new();
     for (slot, before) in Vec::from_iter(slots) {
         let pointee = slot.read_pointer();
-        let translate = |address| {
+        let translate = |address: HostAddr, bias: usize| {
             Some(
                 table
-                    .overlapping(HostRange::empty(address))?
+                    .overlapping(HostRange::empty(address + bias))?
                     .translate(address),
             )
         };
         let (at, value) = (
-            translate(slot.start()),
-            translate(pointee).unwrap_or(DeviceAddr(pointee.0)),
+            translate(slot.start(), 0),
+            translate(pointee, before.bias).unwrap_or(DeviceAddr(pointee.0)),
         );
         table.attach(Attachment {
             pointee,

@@ -1,5 +1,6 @@
 //! `update`: copies between the host's data and a copy that is present.
 
+use std::cell::Cell;
 use std::iter;
 
 use super::pieces::Pieces;
@@ -20,6 +21,28 @@ pub enum Origin {
     Routine,
     /// A directive, from which GCC has dropped any `declare` variable.
     Directive,
+    /// A directive that the front end has seen to be whole.
+    WholeDirective,
+}
+
+crate::sync::thread_local! {
+    static IS_WHOLE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Notes that the thread's next `update` directive names all that it means.
+pub fn expect_whole_update() {
+    IS_WHOLE.with(|is_whole| is_whole.set(true));
+}
+
+impl Origin {
+    /// That of the directive which the thread has reached.
+    pub fn of_directive() -> Self {
+        if IS_WHOLE.with(Cell::take) {
+            Self::WholeDirective
+        } else {
+            Self::Directive
+        }
+    }
 }
 
 /// `update`: `copy_in` sends a clause's data to the device, and `copy_out` fetches it.

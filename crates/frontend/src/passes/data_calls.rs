@@ -231,10 +231,16 @@ fn rewrite(context: &mut Context<'_>, mut stmt: Stmt) -> Stmt {
         .iter_mut()
         .for_each(|clause| clause.modifiers.retain(|modifier| modifier != "zero"));
     let is_queued = kind == Kind::Data && (directive.has(Name::Async) || directive.has(Name::Wait));
-    if special.is_empty() && targets.is_empty() && !is_queued {
+    let is_whole_update = kind == Kind::Update && directive.items().next().is_some();
+    if special.is_empty() && targets.is_empty() && !is_queued && !is_whole_update {
         return stmt;
     }
-    let mut prelude = Prelude::of(unit, directive);
+    let is_repeated = !special.is_empty() || kind != Kind::Update;
+    let mut prelude = if is_repeated {
+        Prelude::of(unit, directive)
+    } else {
+        Prelude::default()
+    };
     let (queue, is_held) = (
         library::queue(unit, directive),
         kind.is_construct() && !(special.is_empty() && targets.is_empty()),
@@ -284,6 +290,9 @@ fn rewrite(context: &mut Context<'_>, mut stmt: Stmt) -> Stmt {
             .stmts
             .push(Function::DataQueue.statement([queue], place));
     }
+    prelude
+        .stmts
+        .extend(is_whole_update.then(|| Function::WholeUpdate.statement([], place)));
     let rest = match kind {
         _ if has_items || kind.is_compute() => vec![stmt],
         Kind::Data => stmt.blocks.remove(0).stmts,

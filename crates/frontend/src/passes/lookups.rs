@@ -12,6 +12,7 @@ use crate::model::{
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
     regions::replace(&mut procedure.body, &mut |mut region, around| {
+        respell_copyin(context.unit, &mut region, around);
         let (unit, whole) = (&*context.unit, std::slice::from_ref(&region));
         let (survey, flow) = (
             accesses::survey(context.facts(), whole),
@@ -54,6 +55,21 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
         }
         region
     });
+}
+
+/// Makes `present` of a `copyin` that can only find its variable there. GCC passes `copyin` as it does `firstprivate`.
+fn respell_copyin(unit: &Unit, region: &mut Stmt, around: &Around) {
+    let is_there = |item: &Expr| {
+        item.as_variable().is_some_and(|symbol| {
+            unit.symbols[symbol].of.is_arithmetic() && around.holds_whole(symbol)
+        })
+    };
+    let directive = region.own_mut();
+    for mut clause in directive.take_items(|clause, item| {
+        clause.name == Name::Copyin && clause.modifiers.is_empty() && is_there(item)
+    }) {
+        directive.add(Name::Present, clause.arguments.remove(0));
+    }
 }
 
 /// The pointer variables whose targets matter, and are of a type that a section can have.

@@ -22,6 +22,18 @@ impl Around {
             .find(|(_, item)| item.root() == Some(symbol))
     }
 
+    /// Whether a `data` construct is sure to have made all of `symbol` present.
+    pub fn holds_whole(&self, symbol: SymbolId) -> bool {
+        let is_sure =
+            |directive: &&Directive| directive.kind == Kind::Data && !directive.has(Name::If);
+        (self.0.iter().filter(is_sure).flat_map(Directive::items)).any(|(clause, item)| {
+            matches!(
+                clause.name,
+                Name::Copy | Name::Copyin | Name::Copyout | Name::Create
+            ) && item.as_variable() == Some(symbol)
+        })
+    }
+
     pub fn names(&self, symbol: SymbolId) -> bool {
         self.item(symbol).is_some()
     }

@@ -180,6 +180,29 @@ fn a_profile_and_the_debugging_data_name_the_users_file() {
 }
 
 #[test]
+fn a_region_that_cannot_be_split_leaves_no_call_of_the_library_in_gpu_code() {
+    let project = Project::new();
+    project.write(
+        "main.c",
+        "static int step(int *to, int *from, int n) {
+            int k;
+            #pragma acc kernels
+            {
+                for (k = 0; k < 2; k++)
+                    for (int i = 0; i < n; i++) to[i] += from[i];
+                for (k = 1; k < n; k++) to[k] += to[k - 1];
+            }
+            return k;
+        }
+        int main(void) { int a[3] = {0}, b[3] = {1, 1, 1}; return step(a, b, 3) + a[2] != 9; }",
+    );
+    finish(&mut project.acc_rs("cc main.c"))
+        .succeeds()
+        .reports("run on one thread");
+    project.run_emulated(1).is_clean();
+}
+
+#[test]
 fn a_module_file_from_an_earlier_build_is_not_believed() {
     let project = Project::new();
     let source = |declaration: &str| {
