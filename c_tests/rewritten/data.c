@@ -1,4 +1,6 @@
 /* Data that GCC alone does not find, or cannot move. */
+#undef NDEBUG
+#include <assert.h>
 #include <openacc.h>
 #include <stdlib.h>
 
@@ -196,4 +198,29 @@ CASE(zero_fills_new_data_and_a_data_construct_may_be_queued) // ON emulated gpu
 #pragma acc wait(3)
     CHECK_EQ(a[N - 1], N - 1);
     free(a), free(b);
+}
+
+CASE(a_write_through_a_chosen_pointer_is_kept)
+{
+    double even[8] = {0}, odd[8] = {0};
+#pragma acc kernels
+    for (int i = 0; i < 8; i++) (i % 2 ? odd : even)[i] = 1;
+    CHECK_EQ(even[6] + odd[7], 2);
+}
+
+CASE(a_member_may_be_named_before_its_structure)
+{
+    struct { int n; double *values; } own = {N, counting(N)};
+#pragma acc enter data copyin(own.values[0 : N], own)
+#pragma acc parallel loop present(own)
+    for (int i = 0; i < own.n; i++) own.values[i] += 1;
+#pragma acc exit data copyout(own.values[0 : N]) delete(own)
+    CHECK_EQ(own.values[N - 1], N);
+    free(own.values);
+}
+
+CASE(a_failed_assertion_ends_the_program_with_its_text) // ON gpu FAILS "kernel failed" STDOUT "Assertion `i < 5' failed"
+{
+#pragma acc parallel loop
+    for (int i = 0; i < 6; i++) assert(i < 5);
 }

@@ -69,6 +69,19 @@ contains
     !$acc end data
     call check(all(a == merge(0, 1, is_a_region)), 'it writes the device''s copy only under -stdpar')
   end subroutine
+
+  subroutine work_array()
+    integer, allocatable :: work(:), last(:)
+    integer :: i, j
+    allocate (work(500), last(2000))
+    do concurrent (j = 1:2000)
+      do i = 1, 500
+        work(i) = i * j
+      end do
+      last(j) = sum(work)
+    end do
+    call check(all(last == [(125250 * j, j = 1, 2000)]), 'no iteration saw another''s values')
+  end subroutine
 end module
 
 program concurrent
@@ -86,6 +99,8 @@ program concurrent
   case ('only_stdpar_moves_it_to_the_device') ! ON emulated gpu
     call get_command_argument(0, program_name)
     call placement(index(program_name, 'stdpar') > 0)
+  case ('each_iteration_has_its_own_work_array')
+    call work_array()
   case default
     call unknown_case()
   end select

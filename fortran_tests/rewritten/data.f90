@@ -218,6 +218,44 @@ contains
     call check(total == n, 'the region sees the construct''s clauses')
     call check(acc_is_present(a) .eqv. running_on('host'), 'the construct has ended')
   end subroutine
+
+  subroutine beside_members()
+    type(state) :: own
+    integer :: i
+    allocate (own%now(n), own%rate(n))
+    own%rate = 2
+    !$acc enter data copyin(own%rate, own)
+    !$acc parallel loop present(own, own%rate) copyout(own%now)
+    do i = 1, n
+      own%now(i) = i * own%rate(i)
+    end do
+    !$acc exit data delete(own, own%rate)
+    !$acc data copyin(own) copy(own%now)
+    !$acc parallel loop
+    do i = 1, n
+      own%now(i) = own%now(i) + 1
+    end do
+    !$acc end data
+    call check(own%now(n) == 2 * n + 1, 'the structure is mapped first, and released last')
+  end subroutine
+
+  subroutine assumed_sizes()
+    integer :: from(n), to(2, n)
+    from = 3
+    to = 1
+    call add(n - 1, from, to)
+    call add(-4, from, to)
+    call check(sum(to) == 2 * n + 3 * (n - 1) .and. to(2, 1) == 1, 'what the loop uses is copied')
+  contains
+    subroutine add(count, from, to)
+      integer :: count, from(*), to(2, *), i
+      !$acc kernels
+      do i = 1, count
+        to(2, i + 1) = to(2, i + 1) + from(i)
+      end do
+      !$acc end kernels
+    end subroutine
+  end subroutine
 end module
 
 program data
@@ -241,6 +279,10 @@ program data
     call components()
   case ('a_data_construct_may_have_openmp_inside')
     call threads_in_data()
+  case ('a_structure_may_be_named_beside_its_members')
+    call beside_members()
+  case ('an_assumed_size_array_gets_its_extent_from_the_loops')
+    call assumed_sizes()
   case default
     call unknown_case()
   end select

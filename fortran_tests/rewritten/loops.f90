@@ -186,6 +186,40 @@ contains
       call guard(i, limit)
     end do
   end subroutine
+
+  subroutine device_bounds()
+    integer :: a(n), b(n), limits(2), found, i
+    a = [(mod(i, 2), i = 1, n)]
+    b = 0
+    found = 0
+    limits = 0
+    !$acc kernels
+    found = count(a > 0)
+    do i = 1, found
+      b(i) = 1
+    end do
+    limits(2) = 10
+    do i = 1, limits(2)
+      b(i) = b(i) + 1
+    end do
+    !$acc end kernels
+    call check(sum(b) == n / 2 + 10, 'both loops ran')
+  end subroutine
+
+  subroutine second_names()
+    integer :: a(rows), total, i
+    a = 1
+    total = 0
+    !$acc kernels
+    do i = 2, rows
+      associate (element => a(i), running => total)
+        element = 5
+        running = running + 1
+      end associate
+    end do
+    !$acc end kernels
+    call check(sum(a) == 5 * rows - 4 .and. total == rows - 1, 'the array and the scalar have changed')
+  end subroutine
 end module
 
 program loops
@@ -216,6 +250,10 @@ program loops
     call guarded(n)
   case ('device_code_stops_with_its_message') ! ON gpu FAILS "kernel failed" STDOUT "cannot go on"
     call guarded(n - 1)
+  case ('a_bound_that_the_device_has_set_is_read_there')
+    call device_bounds()
+  case ('a_write_through_associate_is_kept')
+    call second_names()
   case default
     call unknown_case()
   end select

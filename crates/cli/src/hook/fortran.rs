@@ -7,7 +7,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
-use acc_frontend::{Form, Glance, Options, Outcome};
+use acc_frontend::{Cores, Form, Glance, Options, Outcome};
 use anyhow::Result;
 use flate2::read::GzDecoder;
 
@@ -258,8 +258,13 @@ pub fn compile(job: &Job, input: &Path) -> Result<Next> {
         return Ok(Next::Stop(status));
     };
     options.symbols = symbols;
+    // No region is left for OpenACC, whose `declare` would put the main program's threads inside a `data` construct.
+    let is_for_cores = options.cores == Some(Cores::Alone);
+    arguments.add(is_for_cores.then_some("-fno-openacc"));
     match job.rewrite(&text, &options)? {
-        Outcome::Unchanged if has_extensions => fs::write(&path, [heading, text].concat())?,
+        Outcome::Unchanged if has_extensions || is_for_cores => {
+            fs::write(&path, [heading, text].concat())?
+        }
         Outcome::Unchanged => return Ok(Next::AsAsked),
         Outcome::Refused => return Ok(Next::Stop(ExitCode::FAILURE)),
         Outcome::Rewritten(new) => {

@@ -320,6 +320,24 @@ fn a_target_teams_loop_is_scheduled_as_nvfortran_does_it() {
 }
 
 #[test]
+fn a_main_program_on_the_cores_may_use_a_module_with_declare() {
+    let project = Project::new();
+    project.write(
+        "tables.f90",
+        "module tables\nreal, allocatable :: t(:)\n!$acc declare create(t)\nend",
+    );
+    let source = "use tables\ninteger, parameter :: n = 4\ninteger :: a(n)\nexternal fill
+        !$acc routine(fill) seq
+        !$acc parallel loop\ndo i = 1, n\ncall fill(a(i), n)\nend do\nprint '(i0)', sum(a)\nend";
+    project.write("main.f90", source);
+    project.write("fill.f90", "subroutine fill(k, n)\nk = n\nend");
+    finish(&mut project.acc_rs("fc -acc=multicore tables.f90 main.f90 fill.f90")).is_clean();
+    finish(&mut project.command(project.folder.join("a.out")))
+        .is_clean()
+        .prints("16\n");
+}
+
+#[test]
 fn large_local_arrays_fit_as_their_static_ones_do() {
     let project = Project::new();
     let source = "real :: a(4000, 4000)\ncall random_number(a)\nprint '(l1)', maxval(a) < 1\nend";

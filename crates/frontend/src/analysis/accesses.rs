@@ -79,6 +79,14 @@ pub struct Survey {
     pub reads_outside: Option<String>,
 }
 
+impl Survey {
+    /// Whether the code may write through a name whose storage is not known.
+    pub fn may_write_anywhere(&self) -> bool {
+        self.obstacle.is_some()
+            || (self.accesses.iter()).any(|access| access.is_write && access.root.is_none())
+    }
+}
+
 impl std::ops::Deref for Access {
     type Target = Place;
 
@@ -213,6 +221,9 @@ impl Walker<'_> {
         let unit = self.facts.unit;
         let mut context = self.context.clone();
         context.ranges.append(&mut self.sections);
+        if is_write {
+            self.forget_written(&place);
+        }
         let is_own = place
             .root
             .is_some_and(|root| self.locals.contains(&root) || self.private.contains(&root));
@@ -306,6 +317,30 @@ impl Walker<'_> {
         for symbol in symbols {
             self.integers.values.remove(&symbol);
             self.pointers.remove(&symbol);
+        }
+    }
+
+    /// Forgets the scalars that a write through a pointer or a reference may have changed.
+    fn forget_written(&mut self, place: &Place) {
+        let unit = self.facts.unit;
+        if place.steps.is_empty() {
+            self.forget(place.root.filter(|&root| unit.is_scalar(root)));
+        }
+        let is_own = |root: SymbolId| self.locals.contains(&root) || self.private.contains(&root);
+        let is_hidden = place.root.is_none_or(|root| {
+            is_own(root)
+                && (place.follows_pointer() || place.attributes.contains(Attributes::OVERLAID))
+        });
+        if is_hidden {
+            let is_reachable = |symbol: &SymbolId| {
+                unit.has(*symbol, Attributes::TARGET | Attributes::CAPTURED)
+                    && !self.loops.iter().any(|(index, _)| index == symbol)
+            };
+            let reachable: Vec<_> = (self.integers.values.keys().chain(self.pointers.keys()))
+                .copied()
+                .filter(is_reachable)
+                .collect();
+            self.forget(reachable);
         }
     }
 
@@ -538,6 +573,13 @@ impl Walker<'_> {
                     .for_each(|block| self.under(None, |walker| walker.stmts(&block.stmts)));
             }
             _ => {
+                if let StmtKind::Declare(variables) = &stmt.kind
+                    && variables
+                        .iter()
+                        .any(|&variable| self.facts.unit.has(variable, Attributes::CONSTRUCTED))
+                {
+                    self.obstacle("a constructor, whose effects are not known");
+                }
                 self.is_declaring = matches!(stmt.kind, StmtKind::Declare(_));
                 stmt.exprs.iter().for_each(|expr| self.value(expr));
                 self.is_declaring = false;

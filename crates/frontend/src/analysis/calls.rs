@@ -148,6 +148,9 @@ fn summarise(facts: Facts<'_>, procedure: &Procedure) -> Option<Summary> {
             .iter()
             .filter(is_outside)
             .any(|access| !access.root.as_ref().is_some_and(is_constant));
+    // A pointer that is moved or passed on may reach any element.
+    let wanders =
+        !survey.escaped.is_empty() || survey.accesses.iter().any(|access| access.root.is_none());
     let parameter = |&symbol: &SymbolId| {
         let mut accesses = survey
             .accesses
@@ -164,7 +167,9 @@ fn summarise(facts: Facts<'_>, procedure: &Procedure) -> Option<Summary> {
             defines: is_scalar
                 && !flow.exposed.contains(&symbol)
                 && (flow.definite.contains(&symbol) || unit.has(symbol, Attributes::INTENT_OUT)),
-            is_array: entity.of.shape().is_some() || accesses.any(|access| !access.is_at_pointer()),
+            is_array: entity.of.shape().is_some()
+                || (entity.of.is_pointer() && wanders)
+                || accesses.any(|access| !access.is_at_pointer()),
             is_reference: is_shared,
         };
         (entity.name.clone(), found)

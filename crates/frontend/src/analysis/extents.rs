@@ -64,7 +64,7 @@ impl Candidate {
     }
 }
 
-/// The bounds of the first subscript of `base` in the surveyed code. `can_use` says whether they may use an expression.
+/// The bounds of the slowest subscript of `base` in the surveyed code. `can_use` says whether they may use an expression.
 pub fn bounds(
     unit: &Unit,
     survey: &Survey,
@@ -162,7 +162,14 @@ fn bounds_of(
         None => return Bounds::unknown(),
         Some(None) => {}
         Some(Some(condition)) => {
-            ends = ends.map(|end| library::choose(unit, condition.clone(), end, Expr::integer(0)))
+            ends = ends.map(|end| {
+                library::choose(
+                    unit,
+                    condition.clone(),
+                    end,
+                    library::convert(unit, Expr::integer(0), 8),
+                )
+            })
         }
     }
     let [first, end] = ends;
@@ -202,7 +209,12 @@ fn end(
 ) -> Option<Expr> {
     let (mut sure, mut filtered) = (Vec::<Candidate>::new(), Vec::new());
     for access in accesses {
-        let subscript = match access.split().1.first() {
+        let steps = access.split().1;
+        let subscript = match if unit.is_fortran() {
+            steps.last()
+        } else {
+            steps.first()
+        } {
             Some(Step::Subscript(Subscript::At(value))) => value.clone(),
             Some(Step::Subscript(_)) => return None,
             _ if is_array => return None,
@@ -230,16 +242,21 @@ fn end(
         .iter()
         .all(|new| sure.iter().any(|old| new.is_within(old, is_greatest)))
         .then_some(())?;
+    let far = if unit.is_fortran() {
+        "(2_8**50)"
+    } else {
+        "(1L << 50)"
+    };
     let none = Expr::template(
         if is_greatest {
-            "(-(1L << 50))"
+            format!("(-{far})")
         } else {
-            "(1L << 50)"
+            far.to_owned()
         },
         [],
     );
     let each = sure.iter().map(|candidate| {
-        let value = survey.atoms.expr(unit, &candidate.value)?;
+        let value = library::convert(unit, survey.atoms.expr(unit, &candidate.value)?, 8);
         Some(match all_hold(unit, survey, &candidate.facts)? {
             Some(runs) => library::choose(unit, runs, value, none.clone()),
             None => value,
@@ -247,9 +264,12 @@ fn end(
     });
     let comparison = if is_greatest { '>' } else { '<' };
     let (one, other) = (format!("{}a", unit.prefix), format!("{}b", unit.prefix));
-    let pattern = format!(
-        "__extension__ ({{ long {one} = {{}}, {other} = {{}}; {one} {comparison} {other} ? {one} : {other}; }})"
-    );
+    let pattern = match unit.is_fortran() {
+        true => format!("{}({{}}, {{}})", if is_greatest { "max" } else { "min" }),
+        false => format!(
+            "__extension__ ({{ long {one} = {{}}, {other} = {{}}; {one} {comparison} {other} ? {one} : {other}; }})"
+        ),
+    };
     each.collect::<Option<Vec<_>>>()?
         .into_iter()
         .reduce(|left, right| Expr::template(&pattern, [left, right]))

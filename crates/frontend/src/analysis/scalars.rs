@@ -2,7 +2,9 @@
 
 use super::Facts;
 use crate::directive::Name;
-use crate::model::{Expr, ExprKind, Jump, Operator, Stmt, StmtKind, SymbolId, Variables};
+use crate::model::{
+    Attributes, Expr, ExprKind, Jump, Operator, Stmt, StmtKind, SymbolId, Variables,
+};
 
 #[derive(Clone, Default)]
 pub struct Flow {
@@ -71,7 +73,10 @@ impl<'a> Walker<'a> {
 
     fn may_write(&mut self, expr: &Expr) {
         self.expr(expr);
-        self.flow.written.extend(self.scalar(expr));
+        let is_variable = |&symbol: &SymbolId| !self.facts.unit.has(symbol, Attributes::CONSTANT);
+        self.flow
+            .written
+            .extend(self.scalar(expr).filter(is_variable));
     }
 
     fn expr(&mut self, expr: &Expr) {
@@ -238,6 +243,41 @@ impl<'a> Walker<'a> {
             StmtKind::Jump(_) => {
                 stmt.exprs.iter().for_each(|expr| self.expr(expr));
                 self.note_jump();
+            }
+            // What gets a second name may be written through it.
+            StmtKind::Associate(names) => {
+                for (&name, selector) in names.iter().zip(&stmt.exprs) {
+                    let may_change = |expr: &Expr| {
+                        matches!(expr.kind, ExprKind::Assign(_)) && expr.base().root() == Some(name)
+                            || matches!(&expr.kind, ExprKind::Call(callee) if !callee.is_intrinsic)
+                                && expr.mentions(name)
+                    };
+                    if stmt.any(&|inner| {
+                        matches!(inner.kind, StmtKind::Opaque | StmtKind::Associate(_))
+                            && inner.exprs.iter().any(|expr| expr.mentions(name))
+                            || inner.exprs.iter().any(|expr| expr.any(&may_change))
+                    }) {
+                        self.may_write(selector);
+                    } else {
+                        self.expr(selector);
+                    }
+                }
+                stmt.children().for_each(|child| self.stmt(child));
+            }
+            StmtKind::Declare(_) => {
+                for expr in &stmt.exprs {
+                    let binds = |name| {
+                        self.facts.unit.has(name, Attributes::INDIRECT)
+                            && !self.facts.unit.has(name, Attributes::READ_ONLY)
+                    };
+                    match &expr.operands[..] {
+                        [name, value] if name.as_variable().is_some_and(binds) => {
+                            self.may_write(value)
+                        }
+                        _ => self.expr(expr),
+                    }
+                }
+                stmt.children().for_each(|child| self.stmt(child));
             }
             StmtKind::Opaque => {
                 stmt.exprs.iter().for_each(|expr| self.may_write(expr));

@@ -54,8 +54,12 @@ pub fn judge(facts: Facts<'_>, counted: Loop<'_>, can_test: impl Fn(&Expr) -> bo
     };
     let of_scalars = judge_scalars(facts, counted, &survey, &mut verdict);
     let is_work_array = |&array: &SymbolId| {
-        work_arrays::is_candidate(unit, array)
-            && !stmt.live_out.contains(&array)
+        let concurrent = stmt.directive.as_ref().filter(|own| own.is_concurrent);
+        let is_dead = work_arrays::is_candidate(unit, array) && !stmt.live_out.contains(&array);
+        (is_dead
+            || concurrent.is_some_and(|own| {
+                work_arrays::is_left_undefined(unit, &survey, array, own.depth())
+            }))
             && work_arrays::is_filled_first(unit, &survey, array)
     };
     let reduced: Variables = stmt

@@ -27,6 +27,54 @@ pub fn is_candidate(unit: &Unit, symbol: SymbolId) -> bool {
         && !unit.has(symbol, seen_elsewhere)
 }
 
+/// Whether a `do concurrent` of so many `indexes` reads `array`, and sets the same elements in each iteration.
+///
+/// Fortran leaves those undefined after the loop.
+pub fn is_left_undefined(unit: &Unit, survey: &Survey, array: SymbolId, indexes: usize) -> bool {
+    let is_same_in_each = |access: &&Access| {
+        let (own, inner) = access
+            .context
+            .ranges
+            .split_at(indexes.min(access.context.ranges.len()));
+        let is_steady = |at: &Polynomial| {
+            at.atoms().all(|atom| {
+                survey.atoms.is_invariant(&atom.into())
+                    || inner.iter().any(|range| range.index == atom)
+            })
+        };
+        let has_steady_ends = |range: &Range| {
+            range
+                .ends
+                .as_ref()
+                .is_some_and(|ends| ends.iter().all(is_steady))
+        };
+        own.len() == indexes
+            && inner.iter().all(has_steady_ends)
+            && access.steps.iter().all(|step| match step {
+                Step::Subscript(Subscript::At(at)) => is_steady(at),
+                step => *step == Step::Subscript(Subscript::All),
+            })
+    };
+    let (writes, reads): (Vec<_>, Vec<_>) = (survey
+        .accesses
+        .iter()
+        .filter(|access| access.root == Some(array)))
+    .partition(|access| access.is_write);
+    let (of, hidden) = (
+        &unit.symbols[array].of,
+        Attributes::INDIRECT | Attributes::OVERLAID | Attributes::UNNAMEABLE | Attributes::DECLARED,
+    );
+    of.shape().is_some_and(|shape| shape != Shape::AssumedSize)
+        && of.scalar().is_arithmetic()
+        && !unit.has(array, hidden)
+        && survey.reads_outside.is_none()
+        && !reads.is_empty()
+        && writes.iter().all(is_same_in_each)
+        && writes
+            .iter()
+            .all(|access| access.context.conditions.is_empty())
+}
+
 fn interval(value: &Polynomial, ranges: &[Range]) -> Interval {
     let limit = |range: &Range, is_upper| {
         if is_upper {

@@ -17,6 +17,8 @@ pub struct Directive {
     pub span: Span,
     /// Whether it was written with `loop`, whose clauses are now on the loop.
     pub is_combined: bool,
+    /// Whether it stands for `do concurrent`, whose iterations may each fill the same work array.
+    pub is_concurrent: bool,
     /// How it would be written as it was read, if GCC takes that spelling. Then its text is kept.
     pub as_read: Option<String>,
 }
@@ -281,6 +283,7 @@ impl Directive {
             clauses: clauses.into(),
             span: Span::at(place.start),
             is_combined: false,
+            is_concurrent: false,
             as_read: None,
         }
     }

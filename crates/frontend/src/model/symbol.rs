@@ -91,6 +91,8 @@ bitflags::bitflags! {
         const ENTERED = 1 << 23;
         /// It is declared outside every function of C.
         const AT_FILE_SCOPE = 1 << 24;
+        /// Declaring it runs a constructor of the program's.
+        const CONSTRUCTED = 1 << 25;
     }
 }
 

@@ -7,7 +7,7 @@ use crate::analysis::scalars;
 use crate::directive::{Clause, Directive, Kind, Name};
 use crate::library;
 use crate::model::{
-    Attributes, Block, Expr, ExprKind, Operator, Procedure, Shape, Stmt, SymbolId, Unit,
+    Attributes, Block, Expr, ExprKind, Operator, Procedure, Shape, Stmt, SymbolId, Unit, Variables,
 };
 use crate::write::text;
 
@@ -272,6 +272,33 @@ fn drop_pointless_private(context: &Context<'_>, stmt: &mut Stmt, indexes: &[Sym
     });
 }
 
+/// Takes out each whole structure that is named beside its members, where GCC rejects that.
+fn take_parents(unit: &Unit, directive: &mut Directive) -> Option<Vec<Clause>> {
+    let has_member = |item: &Expr| {
+        item.any(&|part| matches!(part.kind, ExprKind::Member(_)) && part.root() == item.root())
+    };
+    let (mut parents, mut with_members) = (Variables::default(), Variables::default());
+    let is_listed = |name: Name| name.moves_data() || name == Name::Attach || name == Name::Detach;
+    for (_, item) in directive
+        .items()
+        .filter(|(clause, _)| is_listed(clause.name))
+    {
+        match item.as_variable() {
+            // C's compiler takes them if the structure comes first.
+            Some(whole) if unit.is_fortran() || with_members.contains(&whole) => {
+                parents.extend([whole])
+            }
+            _ => with_members.extend(item.root().filter(|_| has_member(item))),
+        }
+    }
+    let is_parent = |symbol| parents.contains(&symbol) && with_members.contains(&symbol);
+    let can_split = directive.kind != Kind::Declare && directive.kind != Kind::HostData;
+    let taken = directive.take_items(|clause, item| {
+        can_split && is_listed(clause.name) && item.as_variable().is_some_and(is_parent)
+    });
+    (!taken.is_empty()).then_some(taken)
+}
+
 /// Makes directives of their own of the clauses that GCC does not take where they are.
 fn separate(unit: &Unit, mut stmt: Stmt) -> Vec<Stmt> {
     let Some(directive) = stmt.directive.as_deref_mut() else {
@@ -310,6 +337,30 @@ fn separate(unit: &Unit, mut stmt: Stmt) -> Vec<Stmt> {
             ))
         })
     };
+    if let Some(parents) = take_parents(unit, directive) {
+        let around = |clauses: Vec<Clause>, inner| {
+            Stmt::construct(
+                Directive::new(Kind::Data, [clauses, shared.clone()].concat(), place),
+                inner,
+            )
+        };
+        if kind.is_compute() {
+            let roots: Vec<_> = parents
+                .iter()
+                .filter_map(|clause| clause.arguments[0].root())
+                .collect();
+            let members = directive.take_items(|clause, item| {
+                clause.name.is_data() && item.root().is_some_and(|root| roots.contains(&root))
+            });
+            return vec![around(parents, vec![around(members, separate(unit, stmt))])];
+        }
+        let members = separate(unit, stmt);
+        return match kind {
+            Kind::Data => vec![around(parents, members)],
+            Kind::ExitData => members.into_iter().chain(alone(kind, parents)).collect(),
+            _ => alone(kind, parents).into_iter().chain(members).collect(),
+        };
+    }
     if kind.is_construct() {
         // PGI's `updatein` and `updateout`, and the `always` of OpenACC 3.4.
         let mut updates =

@@ -105,6 +105,7 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
     });
     changing.extend(&survey.locals);
 
+    let writes_any = survey.may_write_anywhere();
     // Each with whether the region writes it.
     let mut found: Vec<(Expr, bool)> = Vec::new();
     for access in &survey.accesses {
@@ -113,7 +114,7 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
             ExprKind::Element => reference.base(),
             _ => reference,
         };
-        let is_written = access.is_write || survey.obstacle.is_some();
+        let is_written = access.is_write || writes_any;
         if let Some(known) = found
             .iter_mut()
             .find(|(other, _)| is_same(unit, other, component))

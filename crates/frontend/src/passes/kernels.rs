@@ -194,10 +194,12 @@ fn implied_arrays(context: &Context<'_>, region: &Stmt, around: &Around) -> Vec<
     let (unit, directive) = (&*context.unit, region.own());
     let survey = accesses::survey(context.facts(), &region.blocks[0].stmts);
     let mut is_written = indexmap::IndexMap::<SymbolId, bool>::new();
+    let writes_any = survey.may_write_anywhere();
     for access in survey.accesses.iter().filter(|access| !access.is_private) {
-        access.root.into_iter().for_each(|root| {
-            *is_written.entry(root).or_default() |= access.is_write || survey.obstacle.is_some()
-        });
+        access
+            .root
+            .into_iter()
+            .for_each(|root| *is_written.entry(root).or_default() |= access.is_write || writes_any);
     }
     let needs_clause = |&(symbol, _): &(SymbolId, bool)| {
         let of = &unit.symbols[symbol].of;
@@ -260,6 +262,18 @@ fn split(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> Stmt {
         (Variables::default(), written)
     });
     let (unit, declared) = (&*context.unit, region.declared());
+    let is_lost = |&&symbol: &&SymbolId| {
+        unit.symbols[symbol].of.is_pointer()
+            && region.live_out.contains(&symbol)
+            && !declared.contains(&symbol)
+    };
+    for &pointer in on_device.iter().filter(is_lost) {
+        let text = format!(
+            "the host's `{}` keeps its value, as the one that this region gives it is an address on the device",
+            unit.name(pointer)
+        );
+        context.messages.warn(place, text);
+    }
     let is_unlisted = |&&symbol: &&SymbolId| {
         can_name(unit, symbol)
             && unit.symbols[symbol].of.is_arithmetic()
@@ -398,6 +412,35 @@ impl Splitter<'_> {
             .extend((!run.is_empty()).then(|| self.kernel(run)));
     }
 
+    /// Whether the device can have no other values than the host's for the bounds of the loops that `nest` collapses.
+    fn has_host_bounds(&self, nest: &Stmt) -> bool {
+        fn is_hosts(expr: &Expr, is_on_device: &impl Fn(SymbolId) -> bool) -> bool {
+            match &expr.kind {
+                ExprKind::Call(callee) if callee.is_inquiry => true,
+                ExprKind::Variable(symbol) => !is_on_device(*symbol),
+                _ => {
+                    !expr.is_selection()
+                        && expr
+                            .operands
+                            .iter()
+                            .all(|operand| is_hosts(operand, is_on_device))
+                }
+            }
+        }
+        let is_on_device = |symbol| {
+            !self.on_host.contains(&symbol)
+                && (self.on_device.contains(&symbol)
+                    || regions::may_be_present(self.context.unit, symbol))
+        };
+        let loops = nest
+            .as_loop()
+            .into_iter()
+            .flat_map(|outer| outer.nest().take(nest.own().depth()));
+        loops
+            .flat_map(|counted| &counted.stmt.exprs)
+            .all(|bound| is_hosts(bound, &is_on_device))
+    }
+
     fn kernel(&self, stmts: Vec<Stmt>) -> Stmt {
         let unit = &*self.context.unit;
         let place = stmts
@@ -419,6 +462,7 @@ impl Splitter<'_> {
                 indexes.extend(stmt.as_loop().map(|counted| counted.counter.index))
             })
         });
+        let has_host_bounds = nest.as_ref().is_some_and(|nest| self.has_host_bounds(nest));
         let own_copies = nest.map_or(vec![], |nest| {
             nest.own_mut().take(|name| name == Name::Firstprivate)
         });
@@ -438,7 +482,8 @@ impl Splitter<'_> {
                 })
         });
         directive.clauses.extend(own_copies);
-        directive.is_combined = is_nest;
+        // gfortran evaluates the bounds of a combined construct on the host.
+        directive.is_combined = is_nest && (!unit.is_fortran() || has_host_bounds);
         if !is_nest {
             directive.take(|name| {
                 name == Name::Reduction

@@ -4,10 +4,12 @@
 
 use super::Context;
 use super::regions::{self, Around, range, slice};
-use crate::analysis::{accesses, scalars};
+use crate::analysis::accesses::{self, Survey};
+use crate::analysis::{extents, scalars};
 use crate::directive::{Directive, Name};
+use crate::library;
 use crate::model::{
-    Attributes, Expr, ExprKind, Procedure, Shape, Stmt, SymbolId, Type, Unit, Variables,
+    Attributes, Expr, ExprKind, Operator, Procedure, Shape, Stmt, SymbolId, Type, Unit, Variables,
 };
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
@@ -30,7 +32,10 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
             .filter(|access| !access.is_private)
             .filter_map(|access| access.root)
             .collect();
-        let pointers = followed_pointers(unit, &region);
+        let (pointers, writes_any) = (
+            followed_pointers(unit, &region),
+            survey.may_write_anywhere(),
+        );
         let is_used = |symbol: &&SymbolId| {
             if unit.is_scalar(**symbol) {
                 flow.exposed.contains(*symbol) && pointers.contains(*symbol)
@@ -45,9 +50,19 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
                     symbol,
                     Attributes::DECLARED | Attributes::UNNAMEABLE | Attributes::CONSTANT,
                 );
-            let is_written = written.contains(&symbol) || flow.written.contains(&symbol);
+            let is_written = (writes_any && !unit.is_scalar(symbol) && unit.is_fortran())
+                || written.contains(&symbol)
+                || flow.written.contains(&symbol);
             if let Some((name, item)) = (!is_left)
-                .then(|| lookup(unit, symbol, is_written, region.own(), around))
+                .then(|| {
+                    let is_free = !around.names(symbol) && !region.own().has(Name::Default);
+                    let used = is_free
+                        .then(|| used_section(unit, &survey, &flow.written, symbol))
+                        .flatten();
+                    let copies = if is_written { Name::Copy } else { Name::Copyin };
+                    (used.map(|section| (copies, section)))
+                        .or_else(|| lookup(unit, symbol, is_written, region.own(), around))
+                })
                 .flatten()
             {
                 region.own_mut().add(name, item);
@@ -70,6 +85,46 @@ fn respell_copyin(unit: &Unit, region: &mut Stmt, around: &Around) {
     }) {
         directive.add(Name::Present, clause.arguments.remove(0));
     }
+}
+
+/// What the loops use of an assumed-size array, if they show that.
+fn used_section(
+    unit: &Unit,
+    survey: &Survey,
+    changing: &Variables,
+    array: SymbolId,
+) -> Option<Expr> {
+    let (of, whole) = (&unit.symbols[array].of, Expr::variable(array));
+    let is_plain = of.scalar().is_arithmetic() && !unit.has(array, Attributes::OPTIONAL);
+    (unit.is_fortran() && of.shape() == Some(Shape::AssumedSize) && is_plain).then_some(())?;
+    let can_use = |bound: &Expr| regions::is_cheap(bound) && !bound.reads_any(changing);
+    let bounds = Some(extents::bounds(unit, survey, &whole, can_use))
+        .filter(|bounds| !bounds.is_unknown())?;
+    let rank = of.extents().len();
+    let lowest = Expr::intrinsic(
+        "lbound",
+        Some(Type::Integer(4)),
+        [whole.clone(), Expr::integer(rank as i64)],
+    );
+    // Empty loops give bounds that are far outside the array.
+    let is_used = bounds
+        .first
+        .clone()
+        .apply(Operator::Less, bounds.end.clone());
+    let [first, end] = [bounds.first, bounds.end].map(|bound| {
+        library::choose(
+            unit,
+            is_used.clone(),
+            library::widen(unit, bound),
+            library::widen(unit, lowest.clone()),
+        )
+    });
+    let mut subscripts = vec![range(Expr::absent(), Expr::absent()); rank - 1];
+    subscripts.push(range(
+        first,
+        end.apply(Operator::Subtract, Expr::integer(1)),
+    ));
+    Some(whole.element(subscripts))
 }
 
 /// The pointer variables whose targets matter, and are of a type that a section can have.

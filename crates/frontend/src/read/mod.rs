@@ -61,6 +61,7 @@ fn direct_loop(stmt: &mut Stmt, mut directive: Directive) -> Result<()> {
         if directive.has(Name::Seq) || directive.has(Name::Auto) {
             implied.take(|name| name == Name::Independent);
         }
+        directive.is_concurrent = implied.is_concurrent;
         directive.clauses.extend(implied.clauses);
     }
     stmt.directive = Some(directive.into());

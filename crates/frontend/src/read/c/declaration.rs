@@ -414,6 +414,12 @@ impl Reader<'_> {
                     self.note_address_taken(value);
                 }
             }
+            let has_constructor =
+                matches!(entity.of.scalar(), Type::Record(name) if self.methods.contains(name));
+            let is_object = !entity.attributes.contains(Attributes::INDIRECT);
+            entity
+                .attributes
+                .set(Attributes::CONSTRUCTED, has_constructor && is_object);
             let is_static = entity.attributes.contains(Attributes::STATIC);
             let symbol = self.declare(found.entity);
             if is_static {

@@ -302,7 +302,11 @@ impl Reader<'_> {
         if let Some(of) = converts_to.filter(|of| operands.len() == 1 && of.is_scalar()) {
             return Expr::read(ExprKind::Cast(of), operands, span);
         }
-        let standard = library::standard_function(name).filter(|_| !is_member);
+        let is_method = is_member
+            || (self.this.is_some()
+                && function.kind() == "identifier"
+                && self.methods.contains(name));
+        let standard = library::standard_function(name).filter(|_| !is_method);
         let mut callee = match (self.meaning(name), standard) {
             (None, Some(standard)) => standard,
             (meaning, standard) => Callee {

@@ -208,6 +208,7 @@ impl<'a> Reader<'a> {
             [Clause::new(Name::Independent, []), depth],
             place,
         );
+        directive.is_concurrent = true;
         let mut copies = Vec::new();
         while let (Some(word), Some(mut list)) = (rest.word(), rest.bracket('(')) {
             let word = word.to_ascii_lowercase();
