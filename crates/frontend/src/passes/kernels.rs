@@ -225,14 +225,16 @@ fn implied_arrays(context: &Context<'_>, region: &Stmt, around: &Around) -> Vec<
         .collect()
 }
 
-/// The ordered version of a nest whose test needs the library, which device code cannot call.
-fn without_guard(mut stmt: Stmt) -> Vec<Stmt> {
+/// Chooses the ordered version of a nest whose test needs the library, which device code cannot call.
+fn fail_guard(unit: &Unit, stmt: &mut Stmt) {
     let asks_library =
         |part: &Expr| matches!(&part.kind, ExprKind::Call(callee) if callee.is_library);
     if stmt.kind == StmtKind::Branch && stmt.exprs.iter().any(|test| test.any(&asks_library)) {
-        return stmt.blocks.pop().map_or(vec![], |ordered| ordered.stmts);
+        stmt.exprs = vec![Expr::template(
+            if unit.is_fortran() { ".false." } else { "0" },
+            [],
+        )];
     }
-    vec![stmt]
 }
 
 fn split(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> Stmt {
@@ -245,7 +247,7 @@ fn split(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> Stmt {
     let place = region.own().span;
     if has_nests && !is_one_nest && division.is_none() {
         context.messages.warn(place, "the loops of this region run on one thread, since the code around them cannot run on the host");
-        region.blocks[0].replace_all(&mut without_guard);
+        region.blocks[0].walk_mut(&mut |stmt| fail_guard(context.unit, stmt));
         region.blocks[0].replace_each(|stmt| vec![super::schedule::in_order(stmt)]);
     }
     let is_one_kernel = division.is_none();

@@ -188,8 +188,10 @@ fn a_region_that_cannot_be_split_leaves_no_call_of_the_library_in_gpu_code() {
             int k;
             #pragma acc kernels
             {
-                for (k = 0; k < 2; k++)
+                for (k = 0; k < 2; k++) {
                     for (int i = 0; i < n; i++) to[i] += from[i];
+                    for (int i = 0; i < n; i++) from[i] = 1;
+                }
                 for (k = 1; k < n; k++) to[k] += to[k - 1];
             }
             return k;

@@ -252,7 +252,10 @@ impl<'a> Reader<'a> {
         self.unit
             .routines
             .extend(self.next_routine.take().map(|level| (name.clone(), level)));
-        self.scopes[0].insert(name.clone(), Meaning::Function(function.entity.of.clone()));
+        // A constructor's name is still that of its class.
+        if function.owner.as_deref().or(record) != Some(name) {
+            self.scopes[0].insert(name.clone(), Meaning::Function(function.entity.of.clone()));
+        }
     }
 
     fn function(
