@@ -34,6 +34,8 @@ pub enum Meaning {
     Range(Register, usize),
     /// The register that stands for a scalar in the `.param` space.
     Parameter(Register),
+    /// This many of those, named as in a range.
+    Parameters(Register, usize),
     Local(Local),
     Prototype,
 }
@@ -299,6 +301,15 @@ impl<'a> Body<'_, 'a> {
     fn declare_variable(&mut self) -> Result {
         let (name, variable) = variable(self.tokens)?;
         match (variable.space, variable.length) {
+            (Space::Param, None) if self.tokens.accept("<") => {
+                let count = self.tokens.integer::<usize>()?.min(LONGEST_RANGE);
+                self.tokens.expect(">")?;
+                let first = self.function.registers.next_key();
+                for _ in 0..count {
+                    self.function.add_register(variable.ty);
+                }
+                self.declare(name, Meaning::Parameters(first, count));
+            }
             (Space::Param, None) => drop(self.declare_parameter(name, variable.ty)),
             (Space::Param, _) => return Err(self.tokens.error("an argument is an array")),
             _ => drop(self.declare_local(name, variable)),

@@ -182,11 +182,17 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn parameter(&mut self) -> Result<Register> {
-        self.tokens
-            .read("a parameter", |name| match self.names.get(name)? {
-                Meaning::Parameter(register) => Some(*register),
+        self.tokens.read("a parameter", |name| {
+            let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
+            match *self.names.get(name).or_else(|| self.names.get(stem))? {
+                Meaning::Parameter(register) if self.names.contains_key(name) => Some(register),
+                Meaning::Parameters(first, count) => {
+                    let index = name[stem.len()..].parse().ok();
+                    Some(after(first, index.filter(|&index| index < count)?))
+                }
                 _ => None,
-            })
+            }
+        })
     }
 
     /// A load or store of a whole scalar parameter, as a copy.
