@@ -103,6 +103,8 @@ pub enum Error {
     NoKernel,
     #[error("the driver could not compile the program's GPU code:\n{0}")]
     Compile(String),
+    #[error("the simulator could not load the program's GPU code: {0}")]
+    NotSimulated(String),
     #[error("kernel {kernel} cannot run {} workers of {} lanes: the most is {most_workers}",
             .geometry.workers, .geometry.vector_length)]
     TooManyWorkers {
@@ -189,6 +191,7 @@ impl Error {
             Self::NoKernel => ErrorCode::WrongDeviceType,
             Self::BrokenDriver(_)
             | Self::Compile(_)
+            | Self::NotSimulated(_)
             | Self::VariableMismatch { .. }
             | Self::LimitRefused { .. } => ErrorCode::DeviceInit,
             Self::TooManyWorkers { .. } | Self::KernelFailed(_) => ErrorCode::Execution,

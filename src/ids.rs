@@ -7,7 +7,7 @@ use std::fmt;
 pub enum DeviceType {
     /// The CPU.
     Host,
-    /// An NVIDIA GPU, or an emulated device in its place.
+    /// An NVIDIA GPU, or an emulated or simulated device in its place.
     Nvidia,
 }
 
@@ -20,6 +20,15 @@ pub enum DeviceKind {
     Cuda,
     /// The CPU with memory of its own, in the place of a GPU.
     Emulated,
+    /// The simulator, which runs a GPU's code on the CPU.
+    Simulated,
+}
+
+impl DeviceKind {
+    /// Whether it runs a region's kernel, and not its host function.
+    pub fn runs_kernels(self) -> bool {
+        matches!(self, Self::Cuda | Self::Simulated)
+    }
 }
 
 /// One device.
@@ -45,6 +54,7 @@ impl fmt::Display for DeviceId {
             DeviceKind::Host => f.write_str("the host"),
             DeviceKind::Cuda => write!(f, "GPU {}", self.number),
             DeviceKind::Emulated => write!(f, "emulated device {}", self.number),
+            DeviceKind::Simulated => write!(f, "simulated device {}", self.number),
         }
     }
 }

@@ -5,12 +5,14 @@
 
 mod cpu;
 pub mod cuda;
+mod simulated;
 
 use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::ptr;
 
 pub use cpu::Cpu;
+pub use simulated::Simulator;
 
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::Result;
@@ -50,6 +52,8 @@ pub trait Backend: Send + Sync {
     fn write_now(&self, _to: DeviceAddr, _bytes: &[u8]) -> Result {
         unreachable!("only a device whose streams have recorders is asked")
     }
+    /// Tells a device that checks its kernels of a new copy, which nothing has written yet.
+    fn note_new_copy(&self, _host: HostRange, _copy: DeviceAddr) {}
 
     /// Makes host memory fit for copies that overlap with the program, and says whether it could.
     fn pin(&self, host: HostRange) -> Result<bool>;

@@ -23,7 +23,7 @@ const TIB: usize = 1 << 40;
 /// The most threads that `ACC_NUM_CORES` asks for.
 const MAX_CORES: u32 = 65536;
 
-/// The most devices that `ACC_RS_EMULATE` makes.
+/// The most devices that `ACC_RS_EMULATE` or `ACC_RS_SIMULATE` makes.
 pub const MAX_EMULATED_DEVICES: u32 = 64;
 
 /// What the environment asks of the runtime. `None` leaves a choice to the runtime.
@@ -37,7 +37,11 @@ pub struct Config {
     pub cores: Option<u32>,
     /// How many emulated devices take the place of the GPUs; never 0.
     pub emulate: Option<u32>,
-    /// The bytes of memory on each emulated device.
+    /// How many simulated devices take the place of the GPUs, and of emulated ones; never 0.
+    pub simulate: Option<u32>,
+    /// Chooses the order in which a simulated device runs gangs and warps.
+    pub seed: u32,
+    /// The bytes of memory on each emulated or simulated device.
     pub emulate_memory: usize,
     /// The launch dimensions for regions that leave them open; 0 leaves one open still.
     pub default_geometry: Geometry,
@@ -80,6 +84,8 @@ static DEFAULTS: Config = Config {
     device_num: None,
     cores: None,
     emulate: None,
+    simulate: None,
+    seed: 0,
     emulate_memory: 16 * GIB,
     default_geometry: Geometry {
         gangs: 0,
@@ -175,6 +181,12 @@ impl Config {
             emulate: env
                 .parse(ours("ACC_RS_EMULATE"), value::number(MAX_EMULATED_DEVICES))?
                 .filter(|&count| count > 0),
+            simulate: env
+                .parse(ours("ACC_RS_SIMULATE"), value::number(MAX_EMULATED_DEVICES))?
+                .filter(|&count| count > 0),
+            seed: env
+                .parse(ours("ACC_RS_SEED"), value::number(u32::MAX))?
+                .unwrap_or(DEFAULTS.seed),
             emulate_memory: env
                 .parse(ours("ACC_RS_EMULATE_MEMORY"), size(4 * KIB..=TIB))?
                 .unwrap_or(DEFAULTS.emulate_memory),

@@ -1,8 +1,10 @@
 //! What an error adds so that it can be acted on: the state that explains it, and what to do.
 
 use super::{Device, dump, registry};
-use crate::address::HostRange;
+use crate::address::{HostRange, POINTER_SIZE};
 use crate::error::Error;
+use crate::host::pages;
+use crate::ids::DeviceKind;
 use crate::image::Dialect;
 use crate::observe::variable_name;
 
@@ -106,7 +108,17 @@ fn not_present(device: &Device, host: HostRange) -> Vec<String> {
         lines.push(format!("Nothing is present on {}.", device.id));
     }
     lines.extend(nearest.iter().map(|mapping| format!("Nearest: {mapping}")));
-    lines.push("Put it on this device first, with a data construct or enter data.".to_owned());
+    let is_pointer_to_present = host.len() == POINTER_SIZE
+        && pages::are_mapped(host.start(), POINTER_SIZE)
+        && device
+            .read_table()
+            .at_or_ending_at(host.read_pointer())
+            .is_some();
+    lines.push(if is_pointer_to_present {
+        "It is a pointer to data that is present. Name that data with its length, as in present(p[0:n])."
+    } else {
+        "Put it on this device first, with a data construct or enter data."
+    }.to_owned());
     lines
 }
 
@@ -150,9 +162,12 @@ fn failed_kernel(device: &Device) -> Vec<String> {
         1 => {}
         _ => lines.push("Set ACC_RS_SYNCHRONOUS=1 to find which.".to_owned()),
     }
-    lines.push("Look for a missing data clause, a pointer that is not attached, an index out of bounds, or a call to abort or stop.".to_owned());
-    lines.push(
-        "If device code has automatic arrays or allocates, raise ACC_RS_HEAPSIZE.".to_owned(),
-    );
+    if device.id.kind != DeviceKind::Simulated {
+        lines.extend([
+            "Look for a missing data clause, a pointer that is not attached, an index out of bounds, or a call to abort or stop.",
+            "If device code has automatic arrays or allocates, raise ACC_RS_HEAPSIZE.",
+            "ACC_RS_SIMULATE=1 runs the same code on the CPU, and names the line.",
+        ].map(str::to_owned));
+    }
     lines
 }

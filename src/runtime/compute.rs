@@ -58,7 +58,7 @@ fn run_on(device: &'static Device, compute: &Compute<'_>, clauses: &mut [Clause]
                     .ok();
                 offload(device, compute, clauses, code.as_deref())
             }
-            DeviceKind::Cuda => {
+            DeviceKind::Cuda | DeviceKind::Simulated => {
                 let code = device.images.function(region.address(), Dialect::OpenAcc)?;
                 offload(device, compute, clauses, Some(&code))
             }
@@ -86,7 +86,7 @@ fn offload(
     code: Option<&Function>,
 ) -> Result {
     let &Compute { region, queue, .. } = compute;
-    let function = code.filter(|_| device.id.kind == DeviceKind::Cuda);
+    let function = code.filter(|_| device.id.kind.runs_kernels());
     let kernel = function.map(Function::kernel).transpose()?;
     waits::wait(device, compute.waits, device, queue)?;
     let mut work = Work::begin(device, queue)?;

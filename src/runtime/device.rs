@@ -144,8 +144,10 @@ impl Device {
     fn start_and_load(&'static self) -> Result {
         if !self.is_started() {
             let description = self.description()?;
+            // Memory that is reused would hide a stale pointer from the simulator.
+            let no_pool = (self.id.kind == DeviceKind::Simulated).then_some(0);
             self.pool
-                .set_limit(settings().pool_limit, description.memory);
+                .set_limit(no_pool.or(settings().pool_limit), description.memory);
             self.backend.start()?;
             observe::note_device(self.id, &description.name);
             self.is_started.store(true, Ordering::Release);

@@ -8,9 +8,16 @@ use super::range_map::Extent;
 use super::selection::{self, started_devices};
 use crate::address::{DeviceAddr, HostAddr};
 use crate::backend::ALLOCATION_ALIGNMENT;
+use crate::config::settings;
 use crate::error::{Error, Result, unless_device_gone};
 use crate::ids::QueueId;
 use crate::observe::Action;
+
+/// Whether each piece of data needs an allocation of just its size, whose bounds the simulator checks.
+#[inline]
+pub(super) fn has_exact_bounds() -> bool {
+    settings().simulate.is_some()
+}
 
 /// `acc_malloc`: null for no bytes, and when the device has too few.
 pub fn allocate(len: usize) -> Result<DeviceAddr> {
@@ -18,10 +25,12 @@ pub fn allocate(len: usize) -> Result<DeviceAddr> {
         return Ok(DeviceAddr::NULL);
     }
     let device = selection::current()?;
-    let block = match device
-        .pool
-        .allocate(device, len.max(ALLOCATION_ALIGNMENT), None)
-    {
+    let least = if has_exact_bounds() {
+        1
+    } else {
+        ALLOCATION_ALIGNMENT
+    };
+    let block = match device.pool.allocate(device, len.max(least), None) {
         Err(Error::OutOfMemory(_)) => return Ok(DeviceAddr::NULL),
         allocated => allocated?,
     };

@@ -4,7 +4,7 @@ use std::slice;
 use std::sync::LazyLock;
 
 use super::Device;
-use crate::backend::{Cpu, Description, cuda};
+use crate::backend::{Cpu, Description, Simulator, cuda};
 use crate::config::settings;
 use crate::error::{Error, Result};
 use crate::ids::{DeviceId, DeviceKind, DeviceType};
@@ -16,8 +16,16 @@ static HOST: LazyLock<Device> = LazyLock::new(|| Device::new(DeviceId::HOST, Cpu
 static ACCELERATORS: LazyLock<std::result::Result<Vec<Device>, cuda::NoGpu>> =
     LazyLock::new(|| {
         let id = |kind, number| DeviceId { kind, number };
-        Ok(match settings().emulate {
-            Some(count) => (0..count)
+        Ok(match (settings().simulate, settings().emulate) {
+            (Some(count), _) => (0..count)
+                .map(|number| {
+                    Device::new(
+                        id(DeviceKind::Simulated, number),
+                        Simulator::new(number, settings().emulate_memory),
+                    )
+                })
+                .collect(),
+            (None, Some(count)) => (0..count)
                 .map(|number| {
                     Device::new(
                         id(DeviceKind::Emulated, number),
@@ -25,7 +33,7 @@ static ACCELERATORS: LazyLock<std::result::Result<Vec<Device>, cuda::NoGpu>> =
                     )
                 })
                 .collect(),
-            None => (0..)
+            (None, None) => (0..)
                 .zip(observe::time_driver_start(cuda::discover)?)
                 .map(|(number, gpu)| Device::new(id(DeviceKind::Cuda, number), gpu))
                 .collect(),

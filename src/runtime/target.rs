@@ -11,7 +11,7 @@ use super::{Device, selection};
 use crate::address::{HostAddr, HostRange};
 use crate::backend::{Code, Handle, Parameters};
 use crate::error::{Error, Result};
-use crate::ids::{DeviceKind, Geometry, QueueId};
+use crate::ids::{Geometry, QueueId};
 use crate::image::{Dialect, Region};
 use crate::observe::{Action, Construct, Launch};
 
@@ -98,7 +98,7 @@ fn launch(
     entered: &Entered,
 ) -> Result {
     let (device, region) = (work.device, target.region);
-    if device.id.kind != DeviceKind::Cuda {
+    if !device.id.kind.runs_kernels() {
         let code = Code {
             region,
             kernel: Handle::default(),

@@ -38,7 +38,7 @@ fn limits(config: &Config) -> [Row; 5] {
     ]
 }
 
-fn settings(config: &Config) -> [Row; 13] {
+fn settings(config: &Config) -> [Row; 15] {
     let device_type = config.device_type.map(|device_type| match device_type {
         DeviceType::Host => "host",
         DeviceType::Nvidia => "nvidia",
@@ -59,6 +59,8 @@ fn settings(config: &Config) -> [Row; 13] {
         ("ACC_NUM_CORES", json!(config.cores)),
         ("ACC_RS_BIND", json!(bind)),
         ("ACC_RS_EMULATE", json!(config.emulate.unwrap_or(0))),
+        ("ACC_RS_SIMULATE", json!(config.simulate.unwrap_or(0))),
+        ("ACC_RS_SEED", json!(config.seed)),
         ("GOMP_OPENACC_DIM", json!(dimensions)),
         ("ACC_RS_OPTIMIZE", json!(config.optimize)),
         ("ACC_RS_PROFILE", json!(config.profile)),
@@ -114,6 +116,7 @@ impl Info<'_> {
                 "number": id.number,
                 "name": description.name,
                 "emulated": id.kind == DeviceKind::Emulated,
+                "simulated": id.kind == DeviceKind::Simulated,
                 "memory": description.memory,
                 "compute_capability": capability(description),
             })

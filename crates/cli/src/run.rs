@@ -23,7 +23,7 @@ pub struct Options {
     /// Write a timeline that Perfetto opens
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     trace: Option<OsString>,
-    /// Warn of stale, unwritten and unreleased data
+    /// Warn of stale, unwritten and unreleased data, and with --simulate of races
     #[arg(long)]
     check: bool,
     /// Log as it happens: launches, transfers, regions, waits, allocations or all
@@ -35,6 +35,12 @@ pub struct Options {
     /// Put N emulated devices in the place of the GPUs
     #[arg(long, value_name = "N")]
     emulate: Option<String>,
+    /// Put N simulated devices in the place of the GPUs, which run the program's GPU code
+    #[arg(long, value_name = "N", conflicts_with = "emulate")]
+    simulate: Option<String>,
+    /// Choose another order for the gangs and warps of simulated devices
+    #[arg(long, value_name = "NUMBER")]
+    seed: Option<String>,
     /// The device, unless the program chooses one: host, nvidia, a number, or nvidia:NUMBER
     #[arg(long)]
     device: Option<String>,
@@ -72,6 +78,12 @@ impl Options {
             ("--notify", "ACC_RS_NOTIFY", text(self.notify.as_deref())),
             ("--synchronous", "ACC_RS_SYNCHRONOUS", on(self.synchronous)),
             ("--emulate", "ACC_RS_EMULATE", text(self.emulate.as_deref())),
+            (
+                "--simulate",
+                "ACC_RS_SIMULATE",
+                text(self.simulate.as_deref()),
+            ),
+            ("--seed", "ACC_RS_SEED", text(self.seed.as_deref())),
             ("--device", "ACC_DEVICE_TYPE", text(device_type)),
             ("--device", "ACC_DEVICE_NUM", text(device_num)),
             ("--bind", "ACC_RS_BIND", text(self.bind.as_deref())),

@@ -234,7 +234,9 @@ fn type_and_api(device: Option<DeviceId>) -> (acc_device_t, DeviceApi) {
         None => (acc_device_t::acc_device_none, DeviceApi::None),
         Some(DeviceKind::Host) => (acc_device_t::acc_device_host, DeviceApi::None),
         Some(DeviceKind::Cuda) => (acc_device_t::acc_device_nvidia, DeviceApi::Cuda),
-        Some(DeviceKind::Emulated) => (acc_device_t::acc_device_nvidia, DeviceApi::Other),
+        Some(DeviceKind::Emulated | DeviceKind::Simulated) => {
+            (acc_device_t::acc_device_nvidia, DeviceApi::Other)
+        }
     }
 }
 

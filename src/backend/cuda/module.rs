@@ -19,12 +19,13 @@ use crate::image::{Dialect, Image, Variable};
 use acc_ptx::{KernelFacts, Target};
 
 /// Since GCC 15, the kernels that run the constructors and destructors of an image's globals.
-const CONSTRUCTORS: &CStr = c"__do_global_ctors__entry";
-const DESTRUCTORS: &CStr = c"__do_global_dtors__entry";
+pub const CONSTRUCTORS: &CStr = c"__do_global_ctors__entry";
+/// See [`CONSTRUCTORS`].
+pub const DESTRUCTORS: &CStr = c"__do_global_dtors__entry";
 /// The seconds in one tick of the GPU's clock, which `clock()` on the device needs.
-const CLOCK_TICK: &CStr = c"__nvptx_clocktick";
+pub const CLOCK_TICK: &CStr = c"__nvptx_clocktick";
 /// What OpenMP's device code reads its number from: in GCC 12, and as the first field since.
-const DEVICE_NUMBERS: [&CStr; 2] = [c"__gomp_device_num", c"__gomp_additional_icvs"];
+pub const DEVICE_NUMBERS: [&CStr; 2] = [c"__gomp_device_num", c"__gomp_additional_icvs"];
 
 /// An image that is loaded on one GPU.
 pub struct CudaModule {
@@ -218,7 +219,11 @@ impl Module for CudaModule {
     }
 }
 
-fn optimize(image: &Image, target: Target) -> (Vec<Cow<'_, CStr>>, FxHashMap<String, KernelFacts>) {
+/// The objects of an image as the optimiser leaves them, and what it learnt of each kernel.
+pub fn optimize(
+    image: &Image,
+    target: Target,
+) -> (Vec<Cow<'_, CStr>>, FxHashMap<String, KernelFacts>) {
     let gang_sizes: FxHashMap<_, _> = image
         .functions
         .iter()

@@ -67,7 +67,7 @@ pub fn advise(section: &Section) -> Vec<String> {
         )];
     }
     // An emulated device runs every region as one gang.
-    let has_gangs = section.device.kind == DeviceKind::Cuda;
+    let has_gangs = section.device.kind.runs_kernels();
     one_gang(section)
         .filter(|_| has_gangs)
         .chain(repeated_copies(section))
@@ -87,8 +87,8 @@ fn one_gang(section: &Section) -> impl Iterator<Item = String> {
         (line.row.geometry.gangs == 1 && share >= NOTABLE_SHARE).then(|| {
             format!(
                 "{} ran on one gang, and took {:.0}% of the kernels' time.\n\
-                 If its iterations are independent, write it as `parallel loop`: \
-                 GCC seldom shares out a `kernels` loop.",
+                 GCC seldom shares out a `kernels` loop, as `acc-rs cc`, `c++` and `fc` do. If its iterations are independent, \
+                 `parallel loop` does too, given a `reduction` clause for each sum or maximum.",
                 line.place,
                 share * 100.0
             )

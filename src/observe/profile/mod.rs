@@ -42,6 +42,8 @@ struct Tally {
     bytes_in_use: u64,
     peak_bytes: u64,
     traffic: Traffic,
+    /// On a simulated device, the instructions that lanes ran, and how long that took.
+    simulated: (u64, Duration),
 }
 
 static TALLIES: PerDevice<Tally> = PerDevice::new();
@@ -69,6 +71,16 @@ impl Tally {
 pub fn note_device(device: DeviceId, name: &str) {
     if Reader::Profile.is_on() {
         TALLIES.with(device, |tally| tally.name = Some(name.to_owned()));
+    }
+}
+
+/// Notes what one launch on a simulated device ran.
+pub fn note_simulated(device: DeviceId, lane_instructions: u64, elapsed: Duration) {
+    if Reader::Profile.is_on() {
+        TALLIES.with(device, |tally| {
+            tally.simulated.0 += lane_instructions;
+            tally.simulated.1 += elapsed;
+        });
     }
 }
 

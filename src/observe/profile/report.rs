@@ -46,6 +46,10 @@ impl Section {
             ),
             format!("peak device memory: {}", Bytes(self.tally.peak_bytes)),
         ];
+        if let (count @ 1.., elapsed) = self.tally.simulated {
+            let rate = count as f64 / elapsed.as_secs_f64() / 1e6;
+            text.push(format!("simulated: {count} lane-instructions, {rate:.1} million a second; a GPU's times differ"));
+        }
         let listed = self.leftovers.iter().take(MOST_LEFTOVERS);
         text.extend(listed.map(|left| format!("still mapped: {left}, from {}", left.place)));
         if let more @ 1.. = self.leftovers.len().saturating_sub(MOST_LEFTOVERS) {

@@ -12,6 +12,7 @@ use super::Call;
 use crate::address::HostAddr;
 
 pub use module::containing_module;
+pub use name::readable;
 
 /// A place in the program. It prints as `heat.c:42 (solve)`, or as `solve` without `-g`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -11,6 +11,7 @@ use super::survey::{Footprint, Group, Reserve, groups};
 use super::{Lifetime, checking, leftovers, managed, pointers};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
+use crate::ids::DeviceKind;
 use crate::observe::{self, Action};
 use crate::runtime::Device;
 use crate::runtime::arguments::Arguments;
@@ -129,6 +130,11 @@ pub fn enter(
     if observe::is_checking() {
         checking::poison(work, &log.created, &log.outgoing)?;
         checking::announce(work, clauses, lifetime);
+    }
+    if device.id.kind == DeviceKind::Simulated {
+        for &(host, copy) in &log.created {
+            device.backend.note_new_copy(host, copy);
+        }
     }
     finish_arguments(&mut entered.addresses);
     let arguments = entered.arguments.map(|at| {

@@ -9,6 +9,7 @@ use crate::address::{DeviceAddr, HostAddr};
 use crate::backend::ALLOCATION_ALIGNMENT;
 use crate::error::Result;
 use crate::runtime::clause::{Clause, Data, IfAbsent};
+use crate::runtime::memory::has_exact_bounds;
 use crate::runtime::pool::Block;
 use crate::runtime::queues::LaneId;
 use crate::runtime::table::Table;
@@ -119,7 +120,9 @@ impl Group<'_> {
             skew: self
                 .structure
                 .map_or(0, |(_, base)| (start - base) % alignment),
-            is_packed: len <= SMALL_ITEM && created.clone().any(|data| data.copy_in),
+            is_packed: len <= SMALL_ITEM
+                && created.clone().any(|data| data.copy_in)
+                && !has_exact_bounds(),
         })
     }
 }
@@ -147,7 +150,11 @@ impl Footprint {
         };
         self.len
             .saturating_add(self.skew + padding)
-            .max(self.alignment)
+            .max(if has_exact_bounds() {
+                1
+            } else {
+                self.alignment
+            })
     }
 
     /// Where it starts, in room that begins at `free`.

@@ -1,4 +1,4 @@
-//! Gets whole granules from the driver, or for an emulated device from the host, and gives them back.
+//! Gets whole granules from the driver, or for an emulated or simulated device from the host, and gives them back.
 
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, Once};
@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::granules::{self, GRANULE};
 use crate::address::{DeviceAddr, HostAddr};
-use crate::backend::{Backend, Cpu, cuda};
+use crate::backend::{Backend, Cpu, Simulator, cuda};
 use crate::ids::{DeviceId, DeviceKind};
 use crate::observe::warn;
 use crate::runtime::selection;
@@ -31,7 +31,11 @@ pub fn take(device: DeviceId, len: usize, block_size: usize) -> Option<HostAddr>
     let bytes = len.checked_add(GRANULE)?;
     let allocated = match device.kind {
         DeviceKind::Cuda => cuda::managed::allocate(device.number, bytes),
-        _ => Ok(HostAddr(STAND_IN.allocate(bytes).ok()?.0)),
+        _ => {
+            let host = STAND_IN.allocate_range(bytes).ok()?;
+            Simulator::expose(host);
+            Ok(host.start())
+        }
     };
     let allocation = allocated
         .inspect_err(|error| {
@@ -60,6 +64,9 @@ pub fn give_back(start: HostAddr, len: usize) {
     // `free` cannot fail, and memory whose context is gone went with it.
     let _ = match device.kind {
         DeviceKind::Cuda => cuda::managed::free(device.number, allocation),
-        _ => STAND_IN.free(DeviceAddr(allocation.0)),
+        _ => {
+            Simulator::hide(allocation);
+            STAND_IN.free(DeviceAddr(allocation.0))
+        }
     };
 }

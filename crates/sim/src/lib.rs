@@ -1,0 +1,28 @@
+//! Runs PTX on the CPU, a warp at a time, and finds its faults and races.
+//!
+//! [`Program::link`] puts an image's variables into a [`Memory`], and [`Program::run`] carries out
+//! one [`Launch`]. `docs/simulator.md` has the design.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `program` | Links the objects of an image |
+//! | `routine` | Lowers a function of the IR to steps, at its first call |
+//! | `arithmetic` | What each instruction computes |
+//! | `machine` | Runs steps: launches, gangs, warps and their accesses |
+//! | `memory` | The device's memory |
+//! | `check` | Finds races, and reads of what nothing wrote |
+
+mod arithmetic;
+mod check;
+mod fault;
+mod lanes;
+mod machine;
+mod memory;
+mod program;
+mod routine;
+
+pub use check::{Finding, Party, Pattern, Race};
+pub use fault::{Cause, Fault, Location, Thread, Use};
+pub use machine::{Launch, Outcome, Settings};
+pub use memory::{Data, Label, Memory, Miss, Origin};
+pub use program::{Kernel, LinkError, Place, Program};

@@ -1,0 +1,259 @@
+//! Runs a launch, in rounds that make its result the same on any number of cores.
+//!
+//! In a round, memory is frozen while the resident gangs run side by side, each keeping its writes
+//! to itself. Then each in turn commits them, and runs on alone if it had stopped for an atomic
+//! operation or the like. So gangs that race lose each other's updates, as they do on a GPU.
+
+mod access;
+mod builtin;
+mod collective;
+mod execute;
+mod gang;
+mod printf;
+mod shuffled;
+mod warp;
+
+use std::thread;
+
+use parking_lot::Mutex;
+
+use self::gang::{Gang, Pause};
+use self::shuffled::Shuffled;
+use crate::check::{Checker, Finding};
+use crate::fault::{Fault, Location, Thread};
+use crate::lanes::WARP;
+use crate::memory::{Memory, window};
+use crate::program::{Callee, Kernel, Program};
+use crate::routine::Routine;
+
+/// The warps of the gangs that are under way at once, unless that would be too few gangs.
+const RESIDENT_WARPS: usize = 64;
+const FEWEST_RESIDENT_GANGS: usize = 16;
+/// A round uses more cores only if it looks set to take this many steps, which pays for threads.
+const STEPS_WORTH_THREADS: u64 = 30_000;
+
+/// How a launch is run.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    /// Chooses the order of gangs and warps. With 0 they go in the order of their numbers.
+    pub seed: u64,
+    /// The most threads of the host to use.
+    pub cores: usize,
+    /// The bytes that kernels may hold from `malloc`.
+    pub heap_bytes: usize,
+    /// Whether the statement at a place is under an `atomic` directive. The checker asks, since
+    /// GCC makes plain loads and stores of `atomic read` and `atomic write`.
+    pub is_atomic: &'a (dyn Fn(&Location) -> bool + Sync),
+}
+
+impl Default for Settings<'_> {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            cores: 1,
+            heap_bytes: 8 << 20,
+            is_atomic: &|_| false,
+        }
+    }
+}
+
+/// One run of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch<'a> {
+    /// What runs.
+    pub kernel: Kernel,
+    /// The blocks of the grid.
+    pub gangs: u32,
+    /// The rows of a block.
+    pub workers: u32,
+    /// The threads of a row.
+    pub vector_length: u32,
+    /// The bytes of each parameter. What is missing is zero.
+    pub parameters: &'a [&'a [u8]],
+    /// Whether to look for races, where memory is checked.
+    pub finds_races: bool,
+}
+
+impl Launch<'_> {
+    fn threads(&self) -> usize {
+        self.workers as usize * self.vector_length as usize
+    }
+
+    pub(crate) fn thread(&self, gang: u32, index: u32) -> Thread {
+        let width = self.vector_length.max(1);
+        Thread {
+            gang,
+            worker: index / width,
+            lane: index % width,
+        }
+    }
+}
+
+/// What came of a launch.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// What stopped it, if it failed.
+    pub fault: Option<Fault>,
+    /// What it printed.
+    pub output: Vec<u8>,
+    /// What the checker found.
+    pub findings: Vec<Finding>,
+    /// The instructions that its lanes ran.
+    pub lane_instructions: u64,
+}
+
+/// What all gangs of a launch share, and none changes.
+struct Plan<'a> {
+    program: &'a Program,
+    launch: &'a Launch<'a>,
+    settings: &'a Settings<'a>,
+    kernel: &'a Routine,
+    parameters: Vec<u8>,
+}
+
+/// The device, as a running gang has it.
+enum Device<'a> {
+    Frozen(&'a Memory),
+    Alone {
+        memory: &'a mut Memory,
+        output: &'a mut Vec<u8>,
+        checker: Option<&'a mut Checker>,
+    },
+}
+
+impl Device<'_> {
+    #[inline(always)]
+    fn memory(&self) -> &Memory {
+        match self {
+            Self::Frozen(memory) => memory,
+            Self::Alone { memory, .. } => memory,
+        }
+    }
+}
+
+impl Program {
+    /// Runs a kernel to its end, in the memory that the program was linked into.
+    ///
+    /// The thread must round to nearest and keep subnormal numbers, as Rust requires.
+    pub fn run(
+        &self,
+        launch: &Launch<'_>,
+        memory: &mut Memory,
+        settings: &Settings<'_>,
+    ) -> Outcome {
+        let mut outcome = Outcome::default();
+        let kernel = match self.callee(window::FUNCTIONS + launch.kernel.0 as u64) {
+            Ok(Callee::Routine(kernel)) => kernel,
+            Ok(Callee::Builtin(_)) => unreachable!("every kernel has a definition"),
+            Err(cause) => {
+                outcome.fault = Some(Fault {
+                    cause,
+                    thread: launch.thread(0, 0),
+                    location: None,
+                    calls: vec![self.name(launch.kernel).to_owned()],
+                });
+                return outcome;
+            }
+        };
+        let mut parameters = Vec::new();
+        for (index, parameter) in kernel.parameters.iter().enumerate() {
+            parameters.resize(parameter.offset, 0);
+            parameters.extend(launch.parameters.get(index).copied().unwrap_or_default());
+            parameters.resize(parameter.offset + parameter.bytes, 0);
+        }
+        let plan = Plan {
+            program: self,
+            launch,
+            settings,
+            kernel,
+            parameters,
+        };
+        let is_checked = memory.is_checked() && launch.finds_races;
+        let mut checker = is_checked.then(|| Checker::new(memory.number_gangs(launch.gangs)));
+        outcome.fault = plan
+            .run(memory, checker.as_mut(), &mut outcome)
+            .err()
+            .map(|fault| *fault);
+        if let Some(checker) = checker {
+            outcome.findings = checker.findings(self, launch, kernel);
+        }
+        outcome
+    }
+}
+
+impl Plan<'_> {
+    fn run(
+        &self,
+        memory: &mut Memory,
+        mut checker: Option<&mut Checker>,
+        outcome: &mut Outcome,
+    ) -> Result<(), Box<Fault>> {
+        let warps = self.launch.threads().div_ceil(WARP).max(1);
+        let most_resident = (RESIDENT_WARPS / warps).max(FEWEST_RESIDENT_GANGS);
+        let mut waiting = Shuffled::new(self.launch.gangs, self.settings.seed);
+        // The checker must see each write as it is made.
+        let freezes = self.launch.gangs > 1 && checker.is_none();
+        let mut resident = Vec::new();
+        loop {
+            let room = most_resident - resident.len();
+            resident.extend(waiting.by_ref().take(room).map(|number| {
+                Gang::new(
+                    self,
+                    number,
+                    memory.spare_overlays.pop().unwrap_or_default(),
+                )
+            }));
+            if resident.is_empty() {
+                return Ok(());
+            }
+            if freezes {
+                self.run_frozen(&mut resident, memory);
+            }
+            for gang in &mut resident {
+                gang.state.overlay.commit(memory);
+                if !freezes || matches!(gang.pause, Pause::WantsDevice) {
+                    gang.run(Device::Alone {
+                        memory,
+                        output: &mut outcome.output,
+                        checker: checker.as_deref_mut(),
+                    });
+                }
+                outcome.lane_instructions += std::mem::take(&mut gang.state.lane_instructions);
+                if let Pause::Failed(fault) = &gang.pause {
+                    return Err(fault.clone());
+                }
+            }
+            let ended = resident.extract_if(.., |gang| matches!(gang.pause, Pause::Done));
+            memory
+                .spare_overlays
+                .extend(ended.map(|gang| gang.state.overlay));
+        }
+    }
+
+    fn run_frozen(&self, gangs: &mut [Gang<'_>], memory: &Memory) {
+        let Some((first, rest)) = gangs.split_first_mut() else {
+            return;
+        };
+        let steps = first.run(Device::Frozen(memory));
+        let is_long = steps * rest.len() as u64 >= STEPS_WORTH_THREADS;
+        let cores = if is_long {
+            self.settings.cores.min(rest.len())
+        } else {
+            1
+        };
+        let rest = Mutex::new(rest.iter_mut());
+        let next = || rest.lock().next();
+        let work = || {
+            while let Some(gang) = next() {
+                gang.run(Device::Frozen(memory));
+            }
+        };
+        thread::scope(|scope| {
+            for _ in 1..cores {
+                // Where no thread can be started, this one does the work.
+                let _ = thread::Builder::new().spawn_scoped(scope, work);
+            }
+            work();
+        });
+    }
+}

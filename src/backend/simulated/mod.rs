@@ -1,0 +1,175 @@
+//! The simulated devices: memory of their own, and the program's PTX run on the spot by `acc_sim`.
+
+mod module;
+mod report;
+mod source;
+mod stream;
+
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use acc_sim::{Memory, Miss};
+use parking_lot::Mutex;
+use slab::Slab;
+
+use self::module::{Loaded, SimulatedModule};
+use self::report::Mapped;
+use super::{Backend, Binding, Description, Handle, Module, Stream};
+use crate::address::{DeviceAddr, HostAddr, HostRange};
+use crate::config::settings;
+use crate::error::{Error, Result};
+use crate::image::Image;
+use crate::observe::{Call, Place};
+
+/// The GPU for which the optimiser is asked to write.
+const COMPUTE_CAPABILITY: u32 = 90;
+
+/// The memory of each device, since all reach pinned and managed memory.
+static MEMORIES: Mutex<Vec<Arc<Mutex<Memory>>>> = Mutex::new(Vec::new());
+
+/// One simulated device.
+pub struct Simulator {
+    number: u32,
+    /// Held for the whole of a launch or a copy.
+    memory: Arc<Mutex<Memory>>,
+    capacity: usize,
+    used: Mutex<usize>,
+    /// By their handles, less one.
+    kernels: Mutex<Slab<Loaded>>,
+}
+
+impl Simulator {
+    /// The device of this number, with `capacity` bytes of memory.
+    pub fn new(number: u32, capacity: usize) -> Self {
+        let memory = Arc::new(Mutex::new(Memory::new(number, settings().check)));
+        MEMORIES.lock().push(Arc::clone(&memory));
+        Self {
+            number,
+            memory,
+            capacity,
+            used: Mutex::default(),
+            kernels: Mutex::default(),
+        }
+    }
+
+    /// Lets every simulated device reach `host`, which must stay allocated until it is hidden.
+    pub fn expose(host: HostRange) {
+        if let Some(start) = NonNull::new(host.start().as_ptr().cast()) {
+            for memory in &*MEMORIES.lock() {
+                // SAFETY: a `HostRange` is the program's memory, which it may not free while pinned.
+                unsafe { memory.lock().expose(start, host.len()) };
+            }
+        }
+    }
+
+    /// Undoes `expose`.
+    pub fn hide(start: HostAddr) {
+        for memory in &*MEMORIES.lock() {
+            memory.lock().release(start.0 as u64);
+        }
+    }
+}
+
+/// The error for a copy that misses the device's memory.
+fn missed(start: DeviceAddr, bytes: usize) -> impl FnOnce(Miss) -> Error {
+    move |_| Error::OutOfBounds { start, bytes }
+}
+
+impl Backend for Simulator {
+    fn describe(&self) -> Result<Description> {
+        Ok(Description {
+            name: "simulated device".to_owned(),
+            vendor: "acc-rs",
+            driver: concat!("acc-rs ", env!("CARGO_PKG_VERSION")).to_owned(),
+            memory: self.capacity,
+            compute_capability: None,
+        })
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        Ok(self.capacity - *self.used.lock())
+    }
+
+    fn start(&self) -> Result {
+        Ok(())
+    }
+
+    fn stop(&self) -> Result {
+        Ok(())
+    }
+
+    fn bind_thread(&self, _: Binding) -> Result {
+        Ok(())
+    }
+
+    fn cuda_handles(&self) -> Option<(&i32, Handle)> {
+        None
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<DeviceAddr> {
+        let mut used = self.used.lock();
+        let fits = bytes <= self.capacity - *used;
+        let start = fits.then(|| self.memory.lock().allocate(bytes)).flatten();
+        let start = start.ok_or(Error::OutOfMemory(bytes))?;
+        *used += bytes;
+        Ok(DeviceAddr(start as usize))
+    }
+
+    fn free(&self, start: DeviceAddr) -> Result {
+        let freed = self.memory.lock().release(start.0 as u64);
+        *self.used.lock() -= freed.ok_or(Error::NotAllocated(start))?.bytes;
+        Ok(())
+    }
+
+    fn device_allocation(&self, _: DeviceAddr) -> Result<Option<Range<usize>>> {
+        Ok(None)
+    }
+
+    fn note_new_copy(&self, host: HostRange, copy: DeviceAddr) {
+        let (place, address) = (Place::of(Call::current()), copy.0 as u64);
+        let mut memory = self.memory.lock();
+        memory.label(address, Arc::new(Mapped { host, copy, place }));
+        memory.forget(address, host.len());
+    }
+
+    fn pin(&self, host: HostRange) -> Result<bool> {
+        let is_new = self
+            .memory
+            .lock()
+            .is_unused(host.start().0 as u64, host.len());
+        if is_new {
+            Self::expose(host);
+        }
+        Ok(is_new)
+    }
+
+    fn unpin(&self, start: HostAddr) -> Result {
+        Self::hide(start);
+        Ok(())
+    }
+
+    fn is_pinned(&self, _: HostRange) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn default_stream(&'static self) -> Box<dyn Stream> {
+        Box::new(stream::OnTheSpot(self))
+    }
+
+    fn create_stream(&'static self) -> Result<Box<dyn Stream>> {
+        Ok(self.default_stream())
+    }
+
+    fn borrow_stream(&'static self, _: Handle) -> Result<Option<Box<dyn Stream>>> {
+        Ok(None)
+    }
+
+    fn wait_for_all(&self) -> Result {
+        Ok(())
+    }
+
+    fn load(&'static self, image: &Image) -> Result<Box<dyn Module>> {
+        Ok(Box::new(SimulatedModule::load(self, image)?))
+    }
+}

@@ -1,0 +1,223 @@
+//! Loads an image as a GPU would, optimiser included, and runs its kernels.
+
+use std::borrow::Cow;
+use std::ffi::CStr;
+use std::num::NonZero;
+use std::sync::{Arc, LazyLock};
+use std::thread;
+use std::time::Instant;
+
+use acc_ptx::{KernelFacts, Target};
+use acc_sim::{Launch, Location, Program, Settings};
+use rustc_hash::FxHashMap;
+
+use super::report::Reporter;
+use super::source::Sources;
+use super::{COMPUTE_CAPABILITY, Simulator};
+use crate::address::DeviceAddr;
+use crate::backend::cuda::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS, optimize};
+use crate::backend::{Handle, Kernel, Module, Twin};
+use crate::config::settings;
+use crate::error::{Error, Result};
+use crate::host::float;
+use crate::ids::{DeviceId, DeviceKind, Geometry};
+use crate::image::{Dialect, Image, Variable};
+use crate::observe::{Place, note_simulated};
+
+/// A small GPU, so that a loop has gangs enough to race, and few that idle.
+const PROCESSORS: u32 = 4;
+const PROCESSOR_THREADS: u32 = 2048;
+const PROCESSOR_GANGS: u32 = 32;
+const GANG_THREADS: u32 = 1024;
+const SECONDS_PER_CYCLE: f64 = 1e-9;
+
+static CORES: LazyLock<usize> = LazyLock::new(|| {
+    let available = || thread::available_parallelism().map_or(1, NonZero::get);
+    settings()
+        .cores
+        .map_or_else(available, |cores| cores as usize)
+});
+
+/// A kernel, ready to run.
+#[derive(Clone)]
+pub struct Loaded {
+    program: Arc<Program>,
+    kernel: acc_sim::Kernel,
+    dialect: Dialect,
+}
+
+impl Loaded {
+    /// Runs it to its end. `region` is its construct, if it has one.
+    pub fn run(
+        &self,
+        device: &Simulator,
+        region: Option<Place>,
+        geometry: Geometry,
+        parameters: &[&[u8]],
+    ) -> Result {
+        let sources = Sources { region };
+        let launch = Launch {
+            kernel: self.kernel,
+            gangs: geometry.gangs,
+            workers: geometry.workers,
+            vector_length: geometry.vector_length,
+            parameters,
+            // OpenMP's threads are ordered by locks and flags that the checker does not follow.
+            finds_races: self.dialect == Dialect::OpenAcc,
+        };
+        let defaults = Settings::default();
+        let settings = Settings {
+            seed: settings().seed.into(),
+            cores: *CORES,
+            heap_bytes: settings().heap_size.unwrap_or(defaults.heap_bytes),
+            is_atomic: &|location: &Location| sources.is_under_atomic(location),
+        };
+        let mut memory = device.memory.lock();
+        let start = Instant::now();
+        let outcome = float::with_defaults(|| self.program.run(&launch, &mut memory, &settings));
+        drop(memory);
+        let id = DeviceId {
+            kind: DeviceKind::Simulated,
+            number: device.number,
+        };
+        note_simulated(id, outcome.lane_instructions, start.elapsed());
+        print(&outcome.output);
+        let reporter = Reporter { sources, geometry };
+        outcome
+            .findings
+            .iter()
+            .for_each(|finding| reporter.warn_of(finding));
+        outcome.fault.map_or(Ok(()), |fault| {
+            Err(Error::KernelFailed(reporter.describe(&fault)))
+        })
+    }
+}
+
+/// Writes through C's `stdout`, as the driver does, so that it keeps its place among the host's lines.
+fn print(text: &[u8]) {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    if !text.is_empty() {
+        // SAFETY: the bytes are a slice's, and the stream is the C library's own.
+        unsafe {
+            libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
+            libc::fflush(stdout);
+        }
+    }
+}
+
+/// An image that is loaded on one simulated device.
+pub struct SimulatedModule {
+    device: &'static Simulator,
+    program: Arc<Program>,
+    dialect: Dialect,
+    facts: FxHashMap<String, KernelFacts>,
+}
+
+impl SimulatedModule {
+    pub fn load(device: &'static Simulator, image: &Image) -> Result<Self> {
+        let dialect = image.dialect();
+        let (objects, facts) = if settings().optimize && dialect == Dialect::OpenAcc {
+            let compute_capability = COMPUTE_CAPABILITY;
+            optimize(image, Target { compute_capability })
+        } else {
+            (
+                image.objects.iter().map(Cow::from).collect(),
+                FxHashMap::default(),
+            )
+        };
+        let texts = Vec::from_iter(objects.iter().map(|object| object.to_string_lossy()));
+        let program = Program::link(texts.iter().map(|text| &**text), &mut device.memory.lock());
+        let module = Self {
+            device,
+            program: Arc::new(program.map_err(|error| Error::NotSimulated(error.to_string()))?),
+            dialect,
+            facts,
+        };
+        module.set(CLOCK_TICK, &SECONDS_PER_CYCLE.to_ne_bytes());
+        for name in DEVICE_NUMBERS
+            .into_iter()
+            .filter(|_| dialect == Dialect::OpenMp)
+        {
+            module.set(name, &device.number.to_ne_bytes());
+        }
+        module.run_if_present(CONSTRUCTORS)?;
+        Ok(module)
+    }
+
+    /// Sets the start of a global variable, if the image has it.
+    fn set(&self, name: &CStr, value: &[u8]) {
+        if let Some((start, _)) = self.program.variable(&name.to_string_lossy())
+            && let Ok(bytes) = self.device.memory.lock().write(start, value.len())
+        {
+            bytes.copy_from_slice(value);
+        }
+    }
+
+    fn find(&self, name: &CStr) -> Option<Loaded> {
+        Some(Loaded {
+            kernel: self.program.kernel(&name.to_string_lossy())?,
+            program: Arc::clone(&self.program),
+            dialect: self.dialect,
+        })
+    }
+
+    fn run_if_present(&self, name: &CStr) -> Result {
+        let one_thread = Geometry {
+            gangs: 1,
+            workers: 1,
+            vector_length: 1,
+        };
+        self.find(name).map_or(Ok(()), |kernel| {
+            kernel.run(self.device, None, one_thread, &[])
+        })
+    }
+}
+
+impl Drop for SimulatedModule {
+    fn drop(&mut self) {
+        // There is no call left to fail.
+        let _ = self.run_if_present(DESTRUCTORS);
+        let is_others = |_, each: &mut Loaded| !Arc::ptr_eq(&each.program, &self.program);
+        self.device.kernels.lock().retain(is_others);
+        self.program.unload(&mut self.device.memory.lock());
+    }
+}
+
+impl Module for SimulatedModule {
+    fn variable(&self, variable: &Variable) -> Result<Twin> {
+        let name = variable.name.to_string_lossy().into_owned();
+        let Some((address, on_device)) = self.program.variable(&name) else {
+            return Err(Error::NotSimulated(format!("it has no variable {name}")));
+        };
+        let (address, host) = (DeviceAddr(address as usize), variable.host);
+        if variable.linked {
+            Ok(Twin::Pointer(address))
+        } else if on_device == host.len() {
+            Ok(Twin::Copy(address))
+        } else {
+            Err(Error::VariableMismatch {
+                name,
+                on_device,
+                host,
+            })
+        }
+    }
+
+    fn kernel(&self, name: &CStr, gang_size: Option<u32>) -> Result<Kernel> {
+        let loaded = self.find(name).ok_or(Error::NoKernel)?;
+        let threads = gang_size.unwrap_or(GANG_THREADS).min(GANG_THREADS);
+        Ok(Kernel {
+            handle: Handle(self.device.kernels.lock().insert(loaded) + 1),
+            most_threads: GANG_THREADS,
+            processors: PROCESSORS,
+            gangs_per_processor: (PROCESSOR_THREADS / threads).min(PROCESSOR_GANGS),
+            facts: self
+                .facts
+                .get(&*name.to_string_lossy())
+                .cloned()
+                .unwrap_or_default(),
+        })
+    }
+}
