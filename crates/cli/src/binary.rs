@@ -97,6 +97,14 @@ impl Binary {
         .filter(|code| code.kernels > 0)
     }
 
+    /// The text of each PTX object.
+    pub fn ptx_objects(&self) -> impl Iterator<Item = &str> {
+        memmem::find_iter(&self.bytes, "// BEGIN PREAMBLE").filter_map(|start| {
+            let rest = &self.bytes[start..];
+            str::from_utf8(&rest[..memchr::memchr(0, rest)?]).ok()
+        })
+    }
+
     /// The distinct words that follow `marker` in the file.
     fn words_after(&self, marker: &str) -> BTreeSet<String> {
         memmem::find_iter(&self.bytes, marker)

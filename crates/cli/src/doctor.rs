@@ -1,5 +1,6 @@
 //! `acc-rs doctor`: what a program will do about OpenACC, told without running it.
 
+use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -7,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 
 use crate::binary::Binary;
-use crate::{launch, report};
+use crate::{launch, narrow_kernels, report};
 
 #[derive(Args)]
 pub struct Options {
@@ -147,6 +148,7 @@ impl Diagnosis {
                 let targets = Vec::from_iter(code.targets).join(", ");
                 let found = format!("{} kernel{plural} for {targets} in {name}", code.kernels);
                 self.fact("GPU code", found);
+                self.examine_kernels(&module.binary);
             } else if module.binary.launches {
                 self.fact("GPU code", format!("none in {name}"));
                 self.change(format!(
@@ -157,6 +159,18 @@ impl Diagnosis {
         }
         if self.facts.len() == facts_before {
             self.fact("GPU code", "none, and no compute region that needs any");
+        }
+    }
+
+    /// These are facts and no changes, since a loop may have to run in order.
+    fn examine_kernels(&mut self, binary: &Binary) {
+        for kernel in BTreeSet::from_iter(binary.ptx_objects().flat_map(narrow_kernels::find)) {
+            let label = match (kernel.uses_gangs, kernel.uses_lanes) {
+                (false, false) => "one gang, one lane",
+                (false, true) => "one gang",
+                (true, _) => "one lane",
+            };
+            self.fact(label, kernel.to_string());
         }
     }
 

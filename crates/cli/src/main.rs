@@ -12,6 +12,7 @@ mod installation;
 mod language;
 mod launch;
 mod manual;
+mod narrow_kernels;
 mod nvidia;
 mod report;
 mod run;

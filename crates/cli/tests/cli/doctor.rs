@@ -125,3 +125,34 @@ fn what_is_no_program_gets_a_clear_error() {
             .reports(cause);
     }
 }
+
+#[test]
+fn kernels_that_leave_gangs_or_lanes_idle_are_named() {
+    let source = "int a[999];
+        int main(int count, char **words) {
+        #pragma acc parallel loop seq
+            for (int i = 1; i < count; i++) a[i] += a[i / 2];
+        #pragma acc parallel loop vector
+            for (int i = 0; i < count; i++) a[i]++;
+        #pragma acc parallel loop gang
+            for (int i = 0; i < count; i++) a[i]++;
+        #pragma acc parallel loop
+            for (int i = 0; i < count; i++) a[i]++;
+        #pragma acc serial
+            a[0]++;
+        }";
+    let outcome = examine(source, &format!("{OFFLOAD} -g -O2"));
+    let lines = outcome
+        .stdout
+        .lines()
+        .filter(|line| line.contains("_omp_fn"));
+    let words = Vec::from_iter(lines.map(|line| Vec::from_iter(line.split_whitespace()).join(" ")));
+    assert_eq!(words.len(), 3, "{words:?}");
+    for (line, start) in words.iter().zip([
+        "one gang, one lane main$_omp_fn$0 (",
+        "one gang main$_omp_fn$1 (",
+        "one lane main$_omp_fn$2 (",
+    ]) {
+        assert!(line.starts_with(start) && line.contains(".c:"), "{line}");
+    }
+}
