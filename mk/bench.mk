@@ -5,14 +5,19 @@
 BENCH := build/bench
 BENCH_FLAGS := -O2 -g1 -Wall -Wextra -Werror -fcf-protection=none -fno-stack-protector
 BENCH_OPENACC := $(BENCH_FLAGS) -fopenacc -foffload=nvptx-none
-BENCH_PROGRAMS := $(addprefix $(BENCH)/bin/,overhead reduction conjugate_gradient stencil pipeline)
+BENCH_PROGRAMS := $(addprefix $(BENCH)/bin/,overhead reduction conjugate_gradient stencil pipeline simulated)
 BENCH_SOLVERS := $(addprefix $(BENCH)/bin/,solver_managed solver_with_clauses)
 BENCH_CORES := $(addprefix $(BENCH)/bin/,relaxation_multicore relaxation_openmp)
 
-.PHONY: bench bench-programs bench-pack bench-runner-test
+.PHONY: bench bench-programs bench-pack bench-runner-test bench-simulator
 
 bench: library bench-programs ## Compare our speed with libgomp's; needs a GPU
 	python3 -m bench run --folder $(BENCH) --library $(LIB_DIR)/libacc_rs.so $(OPTIONS)
+
+bench-simulator: library $(BENCH)/bin/simulated ## Time the simulator and its checker
+	python3 -m bench.simulator $(BENCH)/bin/simulated $(LIB_DIR)/libacc_rs.so
+
+$(BENCH)/bin/simulated: BENCH_OPENACC += -foffload-options=-lm
 
 bench-programs: $(BENCH_PROGRAMS) $(BENCH_SOLVERS) $(BENCH_CORES)
 	scripts/copy-gcc-libraries $(CC) $(BENCH)/lib
