@@ -11,7 +11,7 @@ foreach(folder IN ITEMS
     c_tests/support fortran_tests/support
     c_tests/fake_driver
     c_tests c_tests/driver c_tests/observe c_tests/optimizer c_tests/cli c_tests/reliability c_tests/managed
-    c_tests/rewritten fortran_tests/rewritten
+    c_tests/rewritten fortran_tests/rewritten c_tests/simulator fortran_tests/simulator
     fortran_tests fortran_tests/driver fortran_tests/observe fortran_tests/optimizer fortran_tests/nvidia
     examples)
   add_subdirectory(${folder})

@@ -177,7 +177,7 @@ CASE(shutdown_device_leaves_the_others) // ON emulated fake
     CHECK(!acc_is_present(a, BYTES));
 }
 
-CASE(cuda_handles_exist_once_they_are_used) // ON fake gpu
+CASE(cuda_handles_exist_once_they_are_used) // CALLS_CUDA ON fake gpu
 {
     int *a = sequence(10);
     acc_copyin(a, BYTES);

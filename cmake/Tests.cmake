@@ -8,8 +8,11 @@ file(WRITE ${ACC_TEST_LIST} "")
 # Adds <program>[.<name>].<device>.<mode> for each device and mode, labelled with both.
 #   CASE <case>      the program's first argument
 #   NAME <name>      the test's name, where it is not that of the case
-#   ON <device>...   any of host, emulated, fake and gpu (the default is all four)
-#   DEVICES <n>      how many emulated or fake devices there are (the default is 1)
+#   ON <device>...   any of host, emulated, fake and gpu (the default is these four), and simulated.
+#                    Where there is no GPU, the simulator stands in for gpu
+#   HARDWARE <reason>  why the simulator cannot stand in, after "the test"; it is skipped there
+#   CALLS_CUDA       the simulator stands in under the fake driver, as for programs that link CUDA
+#   DEVICES <n>      how many emulated, simulated or fake devices there are (the default is 1)
 #   MODES <mode>...  fewer modes than the program was built in
 #   ARGS <word>...   further arguments
 #   ENV <NAME=value>...
@@ -23,7 +26,7 @@ file(WRITE ${ACC_TEST_LIST} "")
 #   LABELS <label>...
 # A test passes by exit status 0 and is skipped by 77. It runs in the staging folder.
 function(acc_add_test program)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CASE;NAME;DEVICES;RANKS;STATUS;NO_SANITIZER;GCC"
+  cmake_parse_arguments(PARSE_ARGV 1 arg CALLS_CUDA "CASE;NAME;DEVICES;RANKS;STATUS;NO_SANITIZER;HARDWARE;GCC"
     "ON;MODES;ARGS;ENV;THROUGH;FAILS;STDOUT;STDERR;NO_STDERR;LABELS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "acc_add_test(${program}) does not take ${arg_UNPARSED_ARGUMENTS}")
@@ -39,7 +42,7 @@ function(acc_add_test program)
     set(arg_ON host emulated fake gpu)
   endif()
   if(NOT ACC_OFFLOAD)
-    list(REMOVE_ITEM arg_ON fake gpu)
+    list(REMOVE_ITEM arg_ON simulated fake gpu)
   endif()
   if(NOT DEFINED arg_NAME)
     set(arg_NAME ${arg_CASE})
@@ -50,7 +53,11 @@ function(acc_add_test program)
   endif()
 
   set(options)
-  foreach(keyword IN ITEMS DEVICES RANKS STATUS NO_SANITIZER ENV STDOUT STDERR NO_STDERR)
+  get_target_property(links_cuda ${program} ACC_CALLS_CUDA)
+  if(links_cuda OR arg_CALLS_CUDA)
+    list(APPEND options --calls-cuda)
+  endif()
+  foreach(keyword IN ITEMS DEVICES RANKS STATUS NO_SANITIZER HARDWARE ENV STDOUT STDERR NO_STDERR)
     string(TOLOWER --${keyword} option)
     string(REPLACE _ - option ${option})
     foreach(value IN LISTS arg_${keyword})

@@ -22,6 +22,9 @@ _RUNTIMES = {
     "neither": [],
 }
 
+#: The variable that makes each kind of device which only we have.
+_STAND_INS = {"emulated": "ACC_RS_EMULATE", "simulated": "ACC_RS_SIMULATE"}
+
 
 def _existing(text: str) -> Path:
     if not Path(text).exists():
@@ -48,7 +51,12 @@ def _parser() -> argparse.ArgumentParser:
 
     add = commands.add_parser("run", parents=[shared], help="run and compare").add_argument
     add("--library", type=_existing, help="libacc_rs.so")
-    add("--on", choices=["gpu", "emulated", "fake"], default="gpu", help="the kind of device")
+    add(
+        "--on",
+        choices=["gpu", "emulated", "simulated", "fake"],
+        default="gpu",
+        help="the kind of device",
+    )
     add("--fake-driver", type=_existing, help="the folder with the fake libcuda.so.1")
     add("--under", choices=_RUNTIMES, default="both", help="the runtimes to run now")
     add("--only", type=re.compile, default="", metavar="REGEX", help="the tests to run")
@@ -64,8 +72,8 @@ def _parser() -> argparse.ArgumentParser:
 def _run(options: argparse.Namespace, suite: Suite) -> bool:
     runtimes = _RUNTIMES[options.under]
     variables = dict(options.env)
-    if options.on == "emulated":
-        variables.setdefault("ACC_RS_EMULATE", "1")
+    if options.on in _STAND_INS:
+        variables.setdefault(_STAND_INS[options.on], "1")
         runtimes = [runtime for runtime in runtimes if runtime != run.LIBGOMP]
     elif options.on == "fake":
         if not options.fake_driver:

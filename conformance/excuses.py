@@ -28,6 +28,7 @@ class Excuses:
         exceptions = {
             name: entry
             for entry in entries("exceptions.toml", "exception")
+            if device in entry.get("devices", [device])
             for name in entry["tests"]
         }
         limits = {
@@ -40,7 +41,7 @@ class Excuses:
 
     def can_start(self, test: Test) -> bool:
         """A test that calls CUDA itself needs a driver, real or fake."""
-        return self.device != "emulated" or not test.uses_cuda
+        return self.device in ("gpu", "fake") or not test.uses_cuda
 
     def adapt(self, test: Test) -> Test:
         """The test, with the variables that its exception gives it under us."""

@@ -17,4 +17,4 @@ acc_add_test(heat NAME checked MODES linked ON emulated gpu DEVICES 4 ARGS 4 ENV
 acc_add_test(poisson NAME checked MODES linked ON emulated gpu ENV ACC_RS_CHECK=1 NO_STDERR .)
 acc_add_test(heat NAME traced MODES linked ON emulated fake gpu DEVICES 4 ARGS 4
   THROUGH python3 bin/check_trace.py
-  STDOUT "^(GPU|emulated device) 0, queue [0-9]+: kernel slab.c:[0-9]+ " " launches, 0 without a kernel$")
+  STDOUT "^(GPU|(em|sim)ulated device) 0, queue [0-9]+: kernel slab.c:[0-9]+ " " launches, 0 without a kernel$")

@@ -23,7 +23,7 @@ program fortran_queue_routines
     call any_queue()
   case ('the_default_queue_can_be_set')
     call default_queue()
-  case ('queues_can_share_a_cuda_stream') ! ON fake gpu
+  case ('queues_can_share_a_cuda_stream') ! CALLS_CUDA ON fake gpu
     call streams()
   case ('the_programs_own_memory_can_be_pinned')
     call pinning()

@@ -4,13 +4,14 @@
 
 CONFORMANCE := build/conformance
 CONFORMANCE_PACK := $(CONFORMANCE)/pack/conformance
-ON ?= $(if $(wildcard /dev/nvidiactl /dev/dxg),gpu,emulated)
+ON ?= $(if $(wildcard /dev/nvidiactl /dev/dxg),gpu,simulated)
 
-.PHONY: conformance conformance-suite conformance-rebuilt conformance-pack conformance-fake-driver conformance-runner-test
+.PHONY: conformance conformance-suite conformance-rebuilt conformance-pack conformance-fake-driver conformance-runner-test conformance-emulated
 
-conformance: library conformance-suite ## Run GCC's OpenACC tests; ON=gpu, emulated or fake
+conformance: library conformance-suite ## Run GCC's OpenACC tests; ON=gpu, simulated, emulated or fake
 	python3 -m conformance run --suite $(CONFORMANCE)/suite --library $(LIB_DIR)/libacc_rs.so \
-	    --on $(ON) $(if $(filter fake,$(ON)),--fake-driver $(BUILD)/stage/fake) $(OPTIONS)
+	    --on $(ON) $(if $(filter simulated,$(ON)),--timeout 300) \
+	    $(if $(filter fake,$(ON)),--fake-driver $(BUILD)/stage/fake) $(OPTIONS)
 
 ifeq ($(ON),fake)
 conformance: conformance-fake-driver
@@ -43,7 +44,10 @@ conformance-pack: conformance-suite ## Pack those tests for a GPU node, as build
 	strip $(CONFORMANCE_PACK)/suite/bin/*/*
 	tar -C $(dir $(CONFORMANCE_PACK)) --sort=name -I 'xz -3' -cf build/conformance.tar.xz conformance
 
-ci: conformance-runner-test conformance
+ci: conformance-runner-test conformance conformance-emulated
+
+conformance-emulated: library conformance-suite
+	python3 -m conformance run --suite $(CONFORMANCE)/suite --library $(LIB_DIR)/libacc_rs.so --on emulated
 
 conformance-runner-test:
 	python3 -m unittest --quiet conformance.test_judgement

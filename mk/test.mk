@@ -9,7 +9,7 @@ EXCEPT ?= ^$$
 
 .PHONY: test rust-test ctest test-programs
 
-test: rust-test ctest ## Run every test; those for a GPU are skipped where there is none
+test: rust-test ctest ## Run every test; those for a GPU use the simulator where there is none
 
 rust-test: compilers
 	@scripts/need-packages ccache cmake ninja-build pkgconf
@@ -29,4 +29,4 @@ ctest: test-programs ## Run the C, C++ and Fortran tests alone
 	    --output-on-failure --no-label-summary | awk ' \
 	    /\*\*\*Skipped/ { skipped++ } \
 	    !/^ +Start +[0-9]+:| Passed +[0-9.]+ sec|Skipped|tests did not run/ { print } \
-	    END { print skipped + 0 " of them were skipped; GPU tests are where there is no GPU" }'
+	    END { print skipped + 0 " of them were skipped; each that needs hardware says why" }'

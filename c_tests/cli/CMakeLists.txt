@@ -45,11 +45,12 @@ add_custom_target(command DEPENDS fake_cuda)
 set_target_properties(command PROPERTIES ACC_MODES linked)
 acc_add_test(command CASE info ON fake DEVICES 3 ENV ACC_RS_BIND=shared SLURM_LOCALID=5
   STDOUT "driver +CUDA Driver 13.0" "GPU 2 .* GiB, compute capability 9.0" "default device +GPU 2")
-acc_add_test(command CASE info ON gpu STDOUT "GPU 0 +NVIDIA .* GiB" "default device +GPU 0")
-acc_add_test(command CASE info NAME hidden_gpu ON gpu ENV CUDA_VISIBLE_DEVICES=-1
+acc_add_test(command CASE info ON simulated STDOUT "default device +simulated device 0")
+acc_add_test(command CASE info HARDWARE "describes a real one" ON gpu STDOUT "GPU 0 +NVIDIA .* GiB" "default device +GPU 0")
+acc_add_test(command CASE info NAME hidden_gpu HARDWARE "hides a real one" ON gpu ENV CUDA_VISIBLE_DEVICES=-1
   NO_SANITIZER "finding no GPU is a failing call"
   STDOUT "no GPU  +[a-zA-Z]" "default device +the host")
-acc_add_test(command CASE run ON gpu ARGS --profile bin/heat.preloaded STDERR "ran on GPU 0")
+acc_add_test(command CASE run ON gpu ARGS --profile bin/heat.preloaded STDERR "ran on (GPU|simulated device) 0")
 
 # The program `python` is import_order.py. The example's files are copied, not linked, because they
 # look for their library beside themselves.
@@ -70,7 +71,7 @@ acc_add_test(python NAME before_libgomp ON emulated ARGS kernels libgomp with_ar
   STDOUT "right result on an emulated device")
 acc_add_test(python NAME checked ON emulated ARGS with_arrays.py ENV ACC_RS_CHECK=1
   STDOUT "right result on an emulated device" NO_STDERR .)
-acc_add_test(python NAME after_pytorch ON gpu ARGS torch kernels with_pytorch.py
+acc_add_test(python NAME after_pytorch HARDWARE "needs a CUDA library" ON gpu ARGS torch kernels with_pytorch.py
   STDOUT "share the GPU")
-acc_add_test(python NAME before_pytorch ON gpu ARGS kernels torch with_pytorch.py
+acc_add_test(python NAME before_pytorch HARDWARE "needs a CUDA library" ON gpu ARGS kernels torch with_pytorch.py
   STDOUT "share the GPU")

@@ -41,7 +41,7 @@ program from_nvidia
     call count_atomically()
   case ('collapsed_loops_replace_do_concurrent')
     call fill_as_matrix(values)
-  case ('a_c_pointer_holds_a_stream') ! ON fake gpu
+  case ('a_c_pointer_holds_a_stream') ! CALLS_CUDA ON fake gpu
     call fill_on_shared_stream(values)
   case default
     call unknown_case()

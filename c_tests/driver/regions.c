@@ -16,7 +16,7 @@ void run_region(void)
 
 void delay(int queue)
 {
-    int steps = running_on("gpu") ? 500000 : 1;
+    int steps = running_on("gpu") && !is_simulated() ? 500000 : 1;
 #pragma acc parallel num_gangs(1) async(queue)
     for (volatile int step = 0; step < steps; step++) {
     }

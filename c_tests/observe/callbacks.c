@@ -76,7 +76,7 @@ CASE(every_event_fires) // ON emulated fake gpu
     CHECK_EQ(last[acc_ev_enqueue_launch_start].event.launch_event.num_gangs,
              running_on("emulated") ? 1 : 3);
     CHECK_EQ(last[acc_ev_enqueue_launch_start].api.device_api,
-             running_on("emulated") ? acc_device_api_other : acc_device_api_cuda);
+             running_on("emulated") || is_simulated() ? acc_device_api_other : acc_device_api_cuda);
 }
 
 CASE(a_copy_is_described) // ON emulated fake gpu

@@ -29,11 +29,11 @@ acc_add_test(messages CASE too_much_memory ${devices} FAILS
 set(faulting ON fake gpu ENV FAKE_CUDA_FAULT_KERNELS=stray)
 set(stray "stray[^ ]*_omp_fn[^ ]*, at messages.c:500 .stray.$")
 acc_add_test(messages CASE a_kernel_reads_out_of_bounds ${faulting}
-  FAILS "kernel failed" "^  The kernel is ${stray}" "missing data clause" NO_STDERR harmless)
+  FAILS "kernel failed" "^  The kernel is ${stray}" "missing data clause|wild pointer" NO_STDERR harmless)
 acc_add_test(messages CASE a_queued_kernel_reads_out_of_bounds ${faulting}
-  FAILS "^  It may be ${stray}" "^  It may be harmless.* at messages.c:400 " ACC_RS_SYNCHRONOUS=1)
+  CALLS_CUDA FAILS "^  It may be ${stray}" "^  It may be harmless.* at messages.c:400 " ACC_RS_SYNCHRONOUS=1)
 acc_add_test(messages CASE a_queued_kernel_reads_out_of_bounds NAME narrowed_down ${faulting}
-  ACC_RS_SYNCHRONOUS=1 ACC_RS_PROFILE=1 FAILS "^  The kernel is ${stray}" NO_STDERR "may be")
+  ACC_RS_SYNCHRONOUS=1 ACC_RS_PROFILE=1 FAILS "^  The kernel is ${stray}" NO_STDERR "^  It may be")
 
 # What an emulated device lets pass and a GPU does not.
 set(once ON emulated THROUGH bin/count-lines warning STDOUT "^matching lines: 1$")

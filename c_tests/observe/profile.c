@@ -74,7 +74,7 @@ CASE(a_data_construct_earns_none)
 CASE(one_gang_earns_advice)
 {
     /* On a GPU it must outweigh the harness's own region. */
-    int steps = running_on("gpu") ? 20000 : 1;
+    int steps = is_simulated() ? 200 : running_on("gpu") ? 20000 : 1;
 #line 400
 #pragma acc parallel loop gang vector num_gangs(1) copy(field)
     for (int i = 0; i < N; i++) {

@@ -14,14 +14,14 @@ set(table
   " B +scalars up +${place}$"
   "peak device memory: 12.0 MiB$")
 acc_add_test(observed_sum NAME profile ON fake gpu ${profiled}
-  STDERR "^acc-rs: profile: ran on GPU 0 \\(.+\\)$" ${table})
+  STDERR "^acc-rs: profile: ran on (GPU 0 \\(.+\\)|simulated device 0)$" ${table})
 acc_add_test(observed_sum NAME profile ON emulated ENV NV_ACC_TIME=1
   STDERR "^acc-rs: profile: ran on emulated device 0$" ${table})
 acc_add_test(observed_sum NAME profile ON host ${profiled}
   STDERR "^acc-rs: profile: ran on the host, because .*ACC_DEVICE_TYPE" "% +1 .* kernel +${place}$"
   NO_STDERR upload)
 acc_add_test(observed_sum NAME hidden_gpu ON fake gpu ${profiled} CUDA_VISIBLE_DEVICES= FAKE_CUDA_DEVICES=0
-  NO_SANITIZER "it does not let the GPU be hidden"
+  CALLS_CUDA NO_SANITIZER "it does not let the GPU be hidden"
   STDERR "^acc-rs: profile: ran on the host, because .*(no GPU|no CUDA-capable device)")
 acc_add_test(observed_sum NAME silence MODES linked NO_STDERR .)
 if(MPI_C_FOUND)
@@ -77,7 +77,7 @@ profile_case(the_driver_may_be_gone_at_exit NAME driver_gone_early ON fake
   ENV FAKE_CUDA_SHUTDOWN=2 STDERR " 1 .* kernel +profile.c:100 ")
 profile_case(the_driver_may_be_gone_at_exit NAME driver_gone_late ON fake
   ENV FAKE_CUDA_SHUTDOWN=1 STDERR "% +1 +${times} .* download +profile.c:100 ")
-profile_case(a_queued_kernel_is_timed_on_the_device ON gpu
+profile_case(a_queued_kernel_is_timed_on_the_device HARDWARE "times a kernel" ON gpu
   STDERR "% +1 +([0-9]{2,3}(\\.[0-9])? ms|[0-9.]+ s) .* kernel +profile.c:500 ")
 profile_case(a_small_array_has_its_own_row ON fake
   STDERR " 1 .* 800 B +- +upload +profile.c:600 " " 1 .* 800 B +- +download +profile.c:600 ")

@@ -11,7 +11,9 @@
 #include <string.h>
 #include <time.h>
 
-enum { ELEMENTS = 1 << 20, TIMED_LAUNCHES = 5 };
+/* The simulator has far fewer threads to keep busy. */
+#define ELEMENTS (is_simulated() ? 1 << 13 : 1 << 20)
+enum { TIMED_LAUNCHES = 5 };
 
 /* Without the optimiser every thread of a shape may queue for one lock, so few gangs are checked. */
 enum { CHECKED_GANGS = 37, TIMED_GANGS = 1056 };

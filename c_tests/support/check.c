@@ -42,6 +42,8 @@ static const char *setting(const char *name)
 
 bool running_on(const char *device) { return strcmp(setting("ACC_TEST_DEVICE"), device) == 0; }
 
+bool is_simulated(void) { return getenv("ACC_RS_SIMULATE") || getenv("FAKE_CUDA_SIMULATOR"); }
+
 int devices_given(void) { return atoi(setting("ACC_TEST_DEVICES")); }
 
 void check_placement(void)

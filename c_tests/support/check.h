@@ -22,7 +22,10 @@ extern "C" {
 /* Whether the test runs on "host", "emulated", "fake" or "gpu". */
 bool running_on(const char *device);
 
-/* How many emulated or fake devices the test was given. */
+/* Whether the simulator stands in for "gpu". */
+bool is_simulated(void);
+
+/* How many emulated, simulated or fake devices the test was given. */
 int devices_given(void);
 
 /* Fails unless libacc_rs serves the program and a region runs where the test was meant to.

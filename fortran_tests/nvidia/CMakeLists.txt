@@ -41,7 +41,7 @@ foreach(module IN ITEMS cudafor cublas cusparse cufft curand nvtx)
   add_module_test(module_${module} ${module}.f90)
 endforeach()
 foreach(module IN ITEMS cudafor cublas cusparse cufft curand)
-  acc_add_cases(module_${module} ON gpu)
+  acc_add_cases(module_${module} HARDWARE "needs a CUDA library" ON gpu)
 endforeach()
 
 add_dependencies(module_cudafor fake_cudart)
@@ -54,7 +54,7 @@ acc_add_test(module_nvtx ON host ENV NVTX_INJECTION64_PATH=lib/libnvtx_injection
 # One source checks each routine of BLAS in each form.
 foreach(form IN ITEMS v2 handle legacy plain)
   add_module_test(blas_${form} blas.F90 -DFORM_${form} -O0)
-  acc_add_test(blas_${form} ON gpu STDOUT "^all 4 precisions agree$")
+  acc_add_test(blas_${form} HARDWARE "needs a CUDA library" ON gpu STDOUT "^all 4 precisions agree$")
 endforeach()
 acc_add_test(blas_plain ON host ENV LD_LIBRARY_PATH=stand_ins:lib STDOUT "^all 4 precisions agree$")
 

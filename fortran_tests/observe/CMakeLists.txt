@@ -2,7 +2,7 @@
 
 # A bracket that is open would join the items of a CMake list, so patterns match one with a dot.
 set(devices ON emulated fake gpu)
-set(device "(GPU|emulated device) 0")
+set(device "(GPU|(em|sim)ulated device) 0")
 
 acc_add_program(fortran_profile SOURCES profile.f90 HARNESS MODES linked)
 acc_add_test(fortran_profile ON fake ENV ACC_RS_PROFILE=1 STDERR
@@ -40,7 +40,7 @@ acc_add_test(fortran_messages CASE too_much_memory ON emulated ENV ACC_RS_EMULAT
   "^    model::grid .* mapped at messages.f90:300 ")
 acc_add_test(fortran_messages CASE a_kernel_reads_out_of_bounds ON fake gpu
   ENV FAKE_CUDA_FAULT_KERNELS=gather FAILS
-  "^  The kernel is .*gather.*, at messages.f90:400 .model::gather.$" "missing data clause")
+  "^  The kernel is .*gather.*, at messages.f90:400 .model::gather.$" "missing data clause|wild pointer")
 
 set(mistakes SOURCES mistakes.F90 HARNESS EXTENDED)
 acc_add_program(fortran_mistakes ${mistakes} DEPENDS nvidia_runtime)

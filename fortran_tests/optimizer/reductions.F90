@@ -88,7 +88,7 @@ end module
 
 program reductions
   use checks, only: case_name, check, check_placement
-  use report, only: avoids_hangs, finish, timing
+  use report, only: choose_size, avoids_hangs, finish, timing
   use integer_1, only: run_integer_1 => run
   use integer_2, only: run_integer_2 => run
   use integer_4, only: run_integer_4 => run
@@ -108,6 +108,7 @@ program reductions
   call check(timing .or. avoids_hangs .or. command_argument_count() == 0, &
              'the options are --time and --no-locks-in-long-vectors')
   call check_placement()
+  call choose_size()
   call run_integer_1('integer(1)')
   call run_integer_2('integer(2)')
   call run_integer_4('integer(4)')

@@ -4,9 +4,9 @@ module report
   implicit none
   private
   public :: elements, shapes, timing, avoids_hangs, lanes_share_a_lock, noise, rare
-  public :: microseconds, note_result, note_time, finish
+  public :: choose_size, microseconds, note_result, note_time, finish
 
-  integer, parameter :: elements = 2**20
+  integer, protected :: elements = 2**20
   character(*), parameter :: shapes(3) = [character(12) :: 'gangs', 'workers', 'long vectors']
   logical :: timing = .false., avoids_hangs = .false.
 
@@ -15,6 +15,13 @@ module report
   character(40) :: worst_name = ''
 
 contains
+
+  ! The simulator has far fewer threads to keep busy.
+  subroutine choose_size()
+    integer :: status
+    call get_environment_variable('ACC_RS_SIMULATE', status=status)
+    if (status == 0) elements = 2**13
+  end subroutine
 
   ! GCC updates these widths under a lock, and the lane that wins it waits for the lanes that spin.
   logical function lanes_share_a_lock(bits, shape)

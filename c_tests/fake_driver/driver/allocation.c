@@ -134,17 +134,33 @@ void allocation_release(struct allocation *allocation)
     free(allocation);
 }
 
+struct walk {
+    void (*action)(struct allocation *, void *);
+    void *closure;
+};
+
+static void step(const void *node, VISIT visit, void *closure)
+{
+    const struct walk *walk = closure;
+    if (visit == postorder || visit == leaf)
+        walk->action(*(struct allocation *const *)node, walk->closure);
+}
+
+void allocation_for_each(void action(struct allocation *, void *), void *closure)
+{
+    twalk_r(tree, step, &(struct walk){action, closure});
+}
+
 struct owned {
     const struct context *context;
     struct allocation **items;
     size_t count;
 };
 
-static void collect(const void *node, VISIT visit, void *closure)
+static void collect(struct allocation *allocation, void *closure)
 {
-    struct allocation *allocation = *(struct allocation *const *)node;
     struct owned *owned = closure;
-    if ((visit == postorder || visit == leaf) && allocation->context == owned->context) {
+    if (allocation->context == owned->context) {
         owned->items = heap_grow(owned->items, owned->count, sizeof *owned->items);
         owned->items[owned->count++] = allocation;
     }
@@ -153,7 +169,7 @@ static void collect(const void *node, VISIT visit, void *closure)
 void allocation_release_all(const struct context *context)
 {
     struct owned owned = {.context = context};
-    twalk_r(tree, collect, &owned);
+    allocation_for_each(collect, &owned);
     for (size_t i = 0; i < owned.count; i++)
         allocation_release(owned.items[i]);
     free(owned.items);
@@ -194,13 +210,19 @@ CUresult allocation_check_bounds(const struct allocation *allocation, const void
     return CUDA_SUCCESS;
 }
 
+bool allocation_is_visible(const struct context *context, const struct allocation *allocation)
+{
+    const struct context *owner = allocation->context;
+    return allocation->memory != FAKE_DEVICE || owner == context ||
+           context->peers >> owner->device & 1;
+}
+
 CUresult allocation_check_visible(const struct context *context, const void *address, size_t bytes)
 {
     const struct allocation *allocation = allocation_at(address);
     PROPAGATE(allocation_check_bounds(allocation, address, bytes));
     const struct context *owner = allocation->context;
-    if (allocation->memory == FAKE_DEVICE && owner != context &&
-        !(context->peers >> owner->device & 1))
+    if (!allocation_is_visible(context, allocation))
         return violation(CUDA_ERROR_INVALID_VALUE, "%p is of another context, on device %d, not %d",
                          address, owner->device, context->device);
     return CUDA_SUCCESS;

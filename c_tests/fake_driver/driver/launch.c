@@ -13,6 +13,7 @@
 #include "heap.h"
 #include "records.h"
 #include "settings.h"
+#include "simulator.h"
 #include "stream.h"
 
 struct launch {
@@ -111,6 +112,21 @@ static CUresult launch_fetch(struct stream *stream, void **parameters, unsigned 
     return copy_queue(FAKE_DOWNLOAD, to, from, bytes, stream);
 }
 
+struct simulated_launch {
+    const struct kernel *kernel;
+    unsigned shape[3];
+    char *parameters;
+};
+
+static void run_simulated_launch(void *payload, CUresult fault)
+{
+    const struct simulated_launch *launch = payload;
+    if (fault == CUDA_SUCCESS && !simulator_run(launch->kernel, launch->shape, launch->parameters))
+        launch->kernel->module->context->fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+    if (!schedule_is_replay())
+        free(launch->parameters);
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream_handle, void **parameters, void **extra)
@@ -126,6 +142,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     REQUIRE(shared_bytes <= BLOCK_SHARED_BYTES && parameters && !extra);
     if (block_x * block_y * block_z > (unsigned)settings.kernel_threads)
         return leave(violation(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, "too many threads in a block"));
+    if (settings.simulator) {
+        REQUIRE(grid_y * grid_z * block_z == 1);
+        struct simulated_launch launch = {
+            kernel, {grid_x, block_y, block_x}, simulator_copy_parameters(kernel, parameters)};
+        record_launch(kernel->name, stream);
+        schedule_submit(stream, run_simulated_launch, &launch, sizeof launch);
+        return leave(CUDA_SUCCESS);
+    }
     if (strcmp(kernel->name, fetch_name) == 0)
         return leave(launch_fetch(stream, parameters, block_x));
     if (!kernel->host_function)

@@ -10,11 +10,14 @@
 #include "link.h"
 #include "ptx.h"
 #include "records.h"
+#include "settings.h"
+#include "simulator.h"
 #include "twins.h"
 
 static void destroy(void *object)
 {
     struct module *module = object;
+    simulator_unload(module);
     for (size_t i = 0; i < module->kernel_count; i++) {
         if (module->kernels[i].handle)
             handle_close(module->kernels[i].handle);
@@ -63,7 +66,7 @@ CUresult module_resolve_kernel(CUfunction handle, struct kernel **kernel)
 }
 
 /* Only variables that the host can see get storage: those with a twin, and those asked for. */
-static CUresult give_storage(struct variable *variable)
+CUresult module_give_storage(struct variable *variable)
 {
     if (variable->storage)
         return CUDA_SUCCESS;
@@ -88,10 +91,16 @@ static CUresult load(CUmodule *handle, const char *image)
     ptx_read_declarations(image, module);
     if (module->kernel_count > 0)
         qsort(module->kernels, module->kernel_count, sizeof *module->kernels, compare_kernels);
-    twins_find(image, module);
+    if (!settings.simulator) {
+        twins_find(image, module);
+    } else if (simulator_load(module, image) != CUDA_SUCCESS) {
+        destroy(module);
+        return CUDA_ERROR_INVALID_PTX;
+    }
 
     for (size_t i = 0; i < module->variable_count; i++) {
-        if (module->variables[i].host && give_storage(&module->variables[i]) != CUDA_SUCCESS) {
+        struct variable *variable = &module->variables[i];
+        if (variable->host && module_give_storage(variable) != CUDA_SUCCESS) {
             destroy(module);
             return CUDA_ERROR_OUT_OF_MEMORY;
         }
@@ -162,7 +171,7 @@ CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule hand
     struct variable *variable = module_find_variable(module, name);
     if (!variable)
         return leave(CUDA_ERROR_NOT_FOUND);
-    TRY(give_storage(variable));
+    TRY(module_give_storage(variable));
     if (address)
         *address = (CUdeviceptr)variable->storage->start;
     if (bytes)

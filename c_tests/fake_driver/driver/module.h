@@ -42,9 +42,11 @@ struct module {
     size_t kernel_count;
     struct variable *variables;
     size_t variable_count;
+    void *simulated; /* null unless its PTX runs on the simulator */
 };
 
 CUresult module_resolve_kernel(CUfunction handle, struct kernel **kernel);
+CUresult module_give_storage(struct variable *variable);
 struct kernel *module_find_kernel(const struct module *module, const char *name);
 struct variable *module_find_variable(const struct module *module, const char *name);
 

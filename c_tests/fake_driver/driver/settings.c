@@ -64,6 +64,7 @@ __attribute__((constructor)) static void read_settings(void)
         .tick_nanoseconds = read_number("FAKE_CUDA_TICK", 0, 1000000000),
         .peer_access = read_number("FAKE_CUDA_PEER_ACCESS", true, true),
         .eager = read_number("FAKE_CUDA_EAGER", false, true),
+        .simulator = read_number("FAKE_CUDA_SIMULATOR", false, true),
         .trace = read_number("FAKE_CUDA_TRACE", false, true),
         .strictness = read_number("FAKE_CUDA_STRICT", STRICT_ON_NOTHING, STRICT_ON_FAILURES),
         .shutdown =

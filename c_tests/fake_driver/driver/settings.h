@@ -14,7 +14,7 @@ struct settings {
     int capability; /* 90 is 9.0 */
     int kernel_threads;
     size_t tick_nanoseconds; /* 0 for the real clock */
-    bool peer_access, eager, trace;
+    bool peer_access, eager, trace, simulator;
     enum strictness strictness;
     enum shutdown shutdown;
 };
