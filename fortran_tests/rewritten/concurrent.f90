@@ -81,6 +81,13 @@ contains
       last(j) = sum(work)
     end do
     call check(all(last == [(125250 * j, j = 1, 2000)]), 'no iteration saw another''s values')
+    do concurrent (j = 1:2000)
+      do i = 1, 500
+        work(i) = i + j
+      end do
+      last(j) = work(1) + work(500)
+    end do
+    call check(all(last == [(501 + 2 * j, j = 1, 2000)]), 'nor where each has its own copy')
   end subroutine
 end module
 

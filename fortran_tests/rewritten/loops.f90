@@ -204,6 +204,14 @@ contains
     end do
     !$acc end kernels
     call check(sum(b) == n / 2 + 10, 'both loops ran')
+    !$acc kernels
+    do i = 1, n
+      do found = 1, 2
+        b(i) = 0
+      end do
+    end do
+    !$acc end kernels
+    call check(found == 3, 'an index that nothing in the nest reads has its last value')
   end subroutine
 
   subroutine second_names()

@@ -23,6 +23,8 @@ pub struct Verdict {
     pub flags: Variables,
     /// The scalars that it reads and writes, and that are none of the above.
     pub carried: Variables,
+    /// Whether it is a `do concurrent` whose iterations all write one array, of which they cannot have copies.
+    pub shares_work_array: bool,
     /// Whether it has effects that the model cannot see.
     pub is_opaque: bool,
     pub reductions: Vec<(SymbolId, Operator)>,
@@ -53,14 +55,14 @@ pub fn judge(facts: Facts<'_>, counted: Loop<'_>, can_test: impl Fn(&Expr) -> bo
         ..Verdict::default()
     };
     let of_scalars = judge_scalars(facts, counted, &survey, &mut verdict);
+    let concurrent = stmt.directive.as_ref().filter(|own| own.is_concurrent);
+    let is_left_undefined = |array| {
+        concurrent
+            .is_some_and(|own| work_arrays::is_left_undefined(unit, &survey, array, own.depth()))
+    };
     let is_work_array = |&array: &SymbolId| {
-        let concurrent = stmt.directive.as_ref().filter(|own| own.is_concurrent);
         let is_dead = work_arrays::is_candidate(unit, array) && !stmt.live_out.contains(&array);
-        (is_dead
-            || concurrent.is_some_and(|own| {
-                work_arrays::is_left_undefined(unit, &survey, array, own.depth())
-            }))
-            && work_arrays::is_filled_first(unit, &survey, array)
+        (is_dead || is_left_undefined(array)) && work_arrays::is_filled_first(unit, &survey, array)
     };
     let reduced: Variables = stmt
         .directive
@@ -85,6 +87,9 @@ pub fn judge(facts: Facts<'_>, counted: Loop<'_>, can_test: impl Fn(&Expr) -> bo
             },
         }
     };
+    verdict.shares_work_array = (verdict.written.iter()).any(|&array| {
+        !work_arrays.contains(&array) && !reduced.contains(&array) && is_left_undefined(array)
+    });
     verdict.private.extend(work_arrays);
     let of_effects = survey.obstacle.as_ref().map(|(span, phrase)| {
         format!(
@@ -201,6 +206,9 @@ fn is_atomic(stmts: &[Stmt], symbol: SymbolId) -> bool {
         }
         _ => {
             !stmt.exprs.iter().any(|expr| expr.mentions(symbol))
+                && stmt
+                    .as_loop()
+                    .is_none_or(|inner| inner.counter.index != symbol)
                 && stmt
                     .blocks
                     .iter()

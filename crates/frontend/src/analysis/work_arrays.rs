@@ -69,6 +69,7 @@ pub fn is_left_undefined(unit: &Unit, survey: &Survey, array: SymbolId, indexes:
         && !unit.has(array, hidden)
         && survey.reads_outside.is_none()
         && !reads.is_empty()
+        && writes.iter().all(|access| !access.is_atomic)
         && writes.iter().all(is_same_in_each)
         && writes
             .iter()

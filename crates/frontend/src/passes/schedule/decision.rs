@@ -55,6 +55,9 @@ impl Scheduler<'_, '_> {
             )
         });
         match verdict.obstacle.clone().or(lost) {
+            Some(obstacle) if verdict.shares_work_array => Err(format!(
+                "because of {obstacle}. If each iteration may have its own array, name it in `local`"
+            )),
             _ if is_declared
                 && !(jumps::ends_early(stmt) && self.setting.region.kind == Kind::Kernels) =>
             {
