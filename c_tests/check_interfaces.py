@@ -89,7 +89,9 @@ def disagreements(include: Path, ours: set[str], libgomp: set[str]) -> Iterator[
 
     # Directives and gfortran's own modules call what libgomp exports, with no header of ours.
     # So does rewritten source, whose functions all start with acc_rs_.
-    undeclared = {name for name in ours - declared - helpers - libgomp if re.match("acc_(?!rs_)", name)}
+    undeclared = {
+        name for name in ours - declared - helpers - libgomp if re.match("acc_(?!rs_)", name)
+    }
     yield from missing(undeclared, "is exported but not declared")
 
 
