@@ -9,7 +9,7 @@ use super::waits::{self, Waits};
 use super::work::Work;
 use super::{Device, emulation, firstprivate, geometry, selection};
 use crate::address::{DeviceAddr, HostAddr};
-use crate::backend::{Code, Handle, Parameters, Stream};
+use crate::backend::{Code, Handle, Parameters};
 use crate::config::settings;
 use crate::error::{Error, Result};
 use crate::ids::{DeviceKind, Geometry, QueueId};
@@ -114,27 +114,18 @@ fn offload(
             let launch = function.map_or(Ok(on_one_thread(region)), |function| {
                 shape(function, compute, &values)
             })?;
-            let blocks = kernel.map_or(launch.geometry, |kernel| {
-                geometry::in_blocks(kernel, launch.geometry)
-            });
             let kernel = kernel.map_or(Handle::default(), |kernel| kernel.handle);
-            let arguments = Arguments {
+            send(
+                &mut work,
                 clauses,
-                addresses: &entered.addresses,
-            };
-            send(&mut work, clauses, &entered, launch, |stream, base| {
-                values.take_addresses(arguments, base);
-                let parameters = Parameters::Values(&values.bytes);
-                stream.launch(
-                    Code {
-                        region,
-                        kernel,
-                        parameters,
-                    },
-                    blocks,
-                    base,
-                )
-            })
+                &entered,
+                Code {
+                    region,
+                    kernel,
+                    parameters: Parameters::Values(&values.bytes),
+                },
+                launch,
+            )
         });
     if launched.is_err() {
         entered.settle(device, None);
@@ -146,20 +137,21 @@ fn offload(
 }
 
 /// Chooses the geometry of a kernel's launch.
-fn shape<'a>(function: &'a Function, compute: &Compute<'_>, values: &Values) -> Result<Launch<'a>> {
+fn shape<'a>(
+    function: &'a Function,
+    compute: &Compute<'_>,
+    values: &Values<'_>,
+) -> Result<Launch<'a>> {
     let (name, kernel) = (function.name(), function.kernel()?);
-    let demand = |shape| {
-        kernel
-            .facts
-            .gang_loops
-            .demand(shape, |scalar| values.integer(scalar))
-    };
+    let useful_gangs = kernel
+        .facts
+        .useful_gangs_given(|scalar| values.integer(scalar));
     match geometry::choose(
         kernel,
         function.geometry(),
         compute.geometry,
         settings().default_geometry,
-        demand,
+        useful_gangs,
     ) {
         Ok(geometry) => Ok(Launch {
             region: compute.region.address(),
@@ -175,20 +167,18 @@ fn shape<'a>(function: &'a Function, compute: &Compute<'_>, values: &Values) -> 
 }
 
 /// Queues the region, after its arguments unless they travelled with its data.
-///
-/// `start` launches it on a stream, given the address of those.
 pub(super) fn send(
     work: &mut Work,
     clauses: &[Clause],
     entered: &Entered,
+    code: Code<'_>,
     launch: Launch<'_>,
-    mut start: impl FnMut(&dyn Stream, DeviceAddr) -> Result,
 ) -> Result {
-    let mut queue_region = |work: &mut Work, arguments: DeviceAddr| {
+    let queue_region = |work: &mut Work, arguments: DeviceAddr| {
         work.lane().suspect(launch.region);
         let device = work.device;
         work.submit(Action::Launch(launch), |stream| {
-            data::with_device_pointers(device, || start(stream, arguments))
+            data::with_device_pointers(device, || stream.launch(code, launch.geometry, arguments))
         })
     };
     if let Some(arguments) = entered.arguments {

@@ -104,10 +104,7 @@ fn launch(
             kernel: Handle::default(),
             parameters: Parameters::Values(&[]),
         };
-        let launch = on_one_thread(region);
-        return send(work, clauses, entered, launch, |stream, base| {
-            stream.launch(code, launch.geometry, base)
-        });
+        return send(work, clauses, entered, code, on_one_thread(region));
     }
     let (geometry, stacks) = shape(device, target, function)?;
     let code = Code {
@@ -124,9 +121,7 @@ fn launch(
         work.stream()
             .copy(device.backend, each.own, each.original, each.bytes)?;
     }
-    send(work, clauses, entered, launch, |stream, base| {
-        stream.launch(code, geometry, base)
-    })?;
+    send(work, clauses, entered, code, launch)?;
     for each in function.duplicates() {
         work.stream()
             .copy(device.backend, each.original, each.own, each.bytes)?;

@@ -1,7 +1,6 @@
 //! NVIDIA GPUs, through the CUDA driver.
 
 mod capture;
-mod compile;
 mod context;
 mod copy_team;
 mod driver;
@@ -35,7 +34,7 @@ pub use self::driver::NoGpu;
 use self::driver::{Driver, call};
 use self::event::{Event, LazyEvent};
 use self::module::CudaModule;
-pub(super) use self::module::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS};
+pub(super) use self::module::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS, optimize};
 pub use self::process::{refuse_after_fork, refuse_after_fork_during_start};
 use self::stopwatch::Stopwatch;
 use self::stream::CudaStream;
