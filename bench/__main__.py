@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from .chart import chart
-from .measure import LIMIT, PROGRAMS, TWINS, WHOLE_PROGRAMS, Bench, gpu_name
+from .measure import LIMIT, LOOPS, PROGRAMS, TWINS, WHOLE_PROGRAMS, Bench, gpu_name
 from .report import report
 from .results import Results
 
@@ -19,7 +19,7 @@ def _parser() -> argparse.ArgumentParser:
     add = commands.add_parser("run", help="measure, and print the report").add_argument
     add("--library", type=Path, required=True, help="libacc_rs.so")
     add("--folder", type=Path, default=".", help="the folder that holds bin/ and lib/")
-    every = [*PROGRAMS, *TWINS, LIMIT]
+    every = [*PROGRAMS, *TWINS, LIMIT, LOOPS]
     add("--programs", nargs="+", choices=every, default=every)
     add("--rounds", type=int, default=3, help="runs of each program under each runtime")
     add("--one-core", action="store_true", help="hold each program to one core")
@@ -45,7 +45,8 @@ def _measure(options: argparse.Namespace) -> Results:
     bench = Bench(options.folder.resolve(), options.library.resolve(), options.timeout, results)
 
     start = time.monotonic()
-    has_limit = LIMIT in options.programs and bench.build_limit()
+    has_limit = LIMIT in options.programs and bench.build_cuda(LIMIT, LIMIT)
+    has_cuda_loops = LOOPS in options.programs and bench.build_cuda(LOOPS, f"{LOOPS}_cuda")
     for round_number in range(options.rounds):
         if has_limit:
             bench.limit()
@@ -57,6 +58,8 @@ def _measure(options: argparse.Namespace) -> Results:
                 bench.start_twice(program)
         for program in TWINS.keys() & options.programs:
             bench.compare_with_twin(program, round_number)
+        if LOOPS in options.programs:
+            bench.loops(round_number, has_cuda=has_cuda_loops)
         print(f"Round {round_number + 1} ended at {time.monotonic() - start:.0f} s", flush=True)
         if options.json:
             results.save(options.json)

@@ -7,13 +7,25 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from .results import ACC_RS, CUDA, FIRST_START, LIBGOMP, PROFILED, SECOND_START, TWIN, Results
+from .results import (
+    ACC_RS,
+    CUDA,
+    FIRST_START,
+    LIBGOMP,
+    PROFILED,
+    REBUILT,
+    SECOND_START,
+    TWIN,
+    Results,
+)
 
 WHOLE_PROGRAMS = ["conjugate_gradient", "stencil", "pipeline"]
 PROGRAMS = ["overhead", "reduction", *WHOLE_PROGRAMS]
 #: Programs that only acc-rs runs, each with the twin that it must keep up with.
 TWINS = {"solver_managed": "solver_with_clauses", "relaxation_multicore": "relaxation_openmp"}
 LIMIT = "limit"
+#: The loops that are held to plain CUDA: as GCC builds them, and through `acc-rs cc`.
+LOOPS = "loops"
 
 _SOURCES = Path(__file__).with_name("programs")
 
@@ -60,20 +72,27 @@ class Bench:
                 self.results.add(f"{program}_cache", series, entries - known, "entries")
                 known = entries
 
-    def build_limit(self) -> bool:
-        """Builds the plain CUDA program here, where the toolkit and the GPU are."""
-        program = self.folder / "bin" / LIMIT
+    def build_cuda(self, source: str, name: str) -> bool:
+        """Builds a plain CUDA program here, where the toolkit and the GPU are."""
+        program = self.folder / "bin" / name
         if program.exists():
             return True
         if not shutil.which("nvcc"):
             print("No nvcc, so there are no figures for plain CUDA.")
             return False
-        sources = [_SOURCES / "limit.cu", _SOURCES / "harness.c"]
-        build: list[str | Path] = ["nvcc", "-O2", "-arch=native", *sources, "-o", program]
+        sources = [_SOURCES / f"{source}.cu", _SOURCES / "harness.c"]
+        build: list[str | Path] = ["nvcc", "-O3", "-arch=native", *sources, "-o", program]
         is_built = subprocess.run(build, check=False).returncode == 0
         if not is_built:
-            self.results.failures.append("nvcc could not build limit.cu")
+            self.results.failures.append(f"nvcc could not build {source}.cu")
         return is_built
+
+    def loops(self, round_number: int, *, has_cuda: bool) -> None:
+        """One round of the loops: as built under each runtime, as rebuilt, and in plain CUDA."""
+        self.compare(LOOPS, round_number, profile=False)
+        self._run(f"{LOOPS}_rebuilt", REBUILT, {})
+        if has_cuda:
+            self._run(f"{LOOPS}_cuda", CUDA, {})
 
     def limit(self) -> None:
         """One round of the plain CUDA program."""

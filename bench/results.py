@@ -9,6 +9,7 @@ from pathlib import Path
 LIBGOMP = "libgomp"
 ACC_RS = "acc-rs"
 CUDA = "plain CUDA"
+REBUILT = "acc-rs, rebuilt"
 PROFILED = "acc-rs with its profile"
 TWIN = "its twin"
 FIRST_START = "first start"

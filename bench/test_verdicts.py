@@ -2,8 +2,8 @@
 
 import unittest
 
-from .results import ACC_RS, LIBGOMP, Case
-from .verdicts import Target
+from .results import ACC_RS, CUDA, LIBGOMP, REBUILT, Case, Results
+from .verdicts import Target, tables
 
 
 def _met(target: Target, unit: str, theirs: float, ours: float, cores: int = 16) -> bool | None:
@@ -28,3 +28,21 @@ class Targets(unittest.TestCase):
 
     def test_a_case_that_we_did_not_finish_is_a_miss(self) -> None:
         self.assertIs(Target(1).judge(Case("us", {LIBGOMP: [1]}), 16)[1], False)
+
+
+def _loop_misses(name: str, built: float, checksum: float = 1) -> int:
+    times = {CUDA: [100.0], LIBGOMP: [500.0], ACC_RS: [built], REBUILT: [100.0]}
+    sums = {CUDA: [1.0], ACC_RS: [checksum]}
+    cases = {f"loop_{name}": Case("us", times), f"checksum_{name}": Case("sum", sums)}
+    return sum(table.misses for table in tables(Results("", 16, 1, cases)))
+
+
+class Loops(unittest.TestCase):
+    def test_a_loop_is_held_to_cuda_within_a_twentieth(self) -> None:
+        self.assertEqual([_loop_misses("triad", time) for time in (115, 116)], [0, 1])
+
+    def test_a_loop_with_no_figure_is_held_to_libgomp(self) -> None:
+        self.assertEqual([_loop_misses("kernels_1d", time) for time in (500, 530)], [0, 1])
+
+    def test_a_wrong_checksum_is_a_miss(self) -> None:
+        self.assertEqual(_loop_misses("triad", 100, checksum=1.00001), 1)

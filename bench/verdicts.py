@@ -1,13 +1,29 @@
 """Holds the figures to their targets, and lays each comparison out as a table."""
 
+import math
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .results import ACC_RS, CUDA, FIRST_START, LIBGOMP, PROFILED, SECOND_START, TWIN, Case, Results
+from .results import (
+    ACC_RS,
+    CUDA,
+    FIRST_START,
+    LIBGOMP,
+    PROFILED,
+    REBUILT,
+    SECOND_START,
+    TWIN,
+    Case,
+    Results,
+)
 
 #: "No slower" allows this much more time, and so does the profile.
 _ALLOWANCE = 1.1
+#: A kernel's time is steady, so a loop has less.
+_LOOP_ALLOWANCE = 1.05
+#: Maths in single precision differs in its last bit, which mostly cancels in a checksum.
+_CHECKSUM_TOLERANCE = 1e-7
 
 
 @dataclass
@@ -59,7 +75,7 @@ def number(value: float) -> str:
 
 def tables(results: Results) -> list[Table]:
     """Every comparison that the results allow."""
-    every = [_against_libgomp, _against_twins, _second_starts, _profile_costs]
+    every = [_against_libgomp, _against_cuda, _against_twins, _second_starts, _profile_costs]
     return [table for make in every if (table := make(results)).rows]
 
 
@@ -77,10 +93,35 @@ def _against_libgomp(results: Results) -> Table:
         case = results.cases.get(name)
         if case is None or not {LIBGOMP, ACC_RS} & case.series.keys() or TWIN in case.series:
             continue
+        if name.startswith(("loop_", "checksum_")):
+            continue
         figures = [_figure(case, series) for series in (LIBGOMP, ACC_RS, CUDA)]
         speedup = case.speedup(ACC_RS)
         target, met = known.get(name, Target()).judge(case, results.cores)
         table.add([name, *figures, f"{number(speedup)}×" if speedup else "", target], met)
+    return table
+
+
+def _against_cuda(results: Results) -> Table:
+    headings = ["Loop", "Plain CUDA", LIBGOMP, "Built", "Target", "Rebuilt", "Target", "Sums agree"]
+    table = Table([*headings, "Met"])
+    for name, row in tomllib.loads(Path(__file__).with_name("loops.toml").read_text()).items():
+        case, sums = results.cases.get(f"loop_{name}"), results.cases.get(f"checksum_{name}")
+        if case is None or sums is None:
+            continue
+        first, *others = (each for series in sums.series.values() for each in series)
+        agree = all(math.isclose(first, each, rel_tol=_CHECKSUM_TOLERANCE) for each in others)
+        if not {CUDA, LIBGOMP, ACC_RS, REBUILT} <= case.series.keys():
+            cells = [_figure(case, series) for series in (CUDA, LIBGOMP, ACC_RS)]
+            cells += ["", _figure(case, REBUILT), "", "yes" if agree else "NO"]
+            table.add([name, *cells], None if agree else False)
+            continue
+        ratios = {series: case.median(series) / case.median(CUDA) for series in case.series}
+        cells, met = [_figure(case, CUDA), number(ratios[LIBGOMP])], agree
+        for series, key in (ACC_RS, "built"), (REBUILT, "rebuilt"):
+            cells += [number(ratios[series]), f"{row[key]:g}" if key in row else LIBGOMP]
+            met &= ratios[series] <= row.get(key, ratios[LIBGOMP]) * _LOOP_ALLOWANCE
+        table.add([name, *cells, "yes" if agree else "NO"], met)
     return table
 
 

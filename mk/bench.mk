@@ -5,7 +5,7 @@
 BENCH := build/bench
 BENCH_FLAGS := -O2 -g1 -Wall -Wextra -Werror -fcf-protection=none -fno-stack-protector
 BENCH_OPENACC := $(BENCH_FLAGS) -fopenacc -foffload=nvptx-none
-BENCH_PROGRAMS := $(addprefix $(BENCH)/bin/,overhead reduction conjugate_gradient stencil pipeline simulated)
+BENCH_PROGRAMS := $(addprefix $(BENCH)/bin/,overhead reduction conjugate_gradient stencil pipeline loops simulated)
 BENCH_SOLVERS := $(addprefix $(BENCH)/bin/,solver_managed solver_with_clauses)
 BENCH_CORES := $(addprefix $(BENCH)/bin/,relaxation_multicore relaxation_openmp)
 
@@ -19,7 +19,7 @@ bench-simulator: library $(BENCH)/bin/simulated ## Time the simulator and its ch
 
 $(BENCH)/bin/simulated: BENCH_OPENACC += -foffload-options=-lm
 
-bench-programs: $(BENCH_PROGRAMS) $(BENCH_SOLVERS) $(BENCH_CORES)
+bench-programs: $(BENCH_PROGRAMS) $(BENCH_SOLVERS) $(BENCH)/bin/loops_rebuilt $(BENCH_CORES)
 	scripts/copy-gcc-libraries $(CC) $(BENCH)/lib
 
 bench-pack: bench-programs ## Pack the benchmark for a GPU node, as build/bench.tar.xz
@@ -40,7 +40,12 @@ $(addprefix $(BENCH)/bin/,conjugate_gradient stencil pipeline): $(BENCH)/objects
 
 $(BENCH_PROGRAMS): $(BENCH)/bin/%: $(BENCH)/objects/%.o $(BENCH)/objects/harness.o
 	@mkdir -p $(@D)
-	$(if $(filter stencil,$*),$(FC),$(CC)) $(BENCH_OPENACC) -no-pie $^ -lm -o $@
+	$(if $(filter stencil,$*),$(FC),$(CC)) $(BENCH_OPENACC) -no-pie $^ -foffload-options=-lm -lm -o $@
+
+$(BENCH)/bin/loops_rebuilt: bench/programs/loops.c bench/programs/loops.h $(BENCH)/objects/harness.o | library
+	@mkdir -p $(@D)
+	FC=$(FC) packaging/lay-out $(LIB_DIR)/libacc_rs.so $(LIB_DIR)/acc-rs $(BENCH)/prefix
+	$(BENCH)/prefix/bin/acc-rs cc -O2 $< $(BENCH)/objects/harness.o -lm -o $@
 
 # What -gpu=managed adds to a link.
 $(BENCH)/bin/solver_managed: SOLVER_FLAGS := -DMANAGED nvidia/managed/malloc.c -Wl,@nvidia/managed/managed.options -L$(LIB_DIR) -lacc_rs

@@ -1,6 +1,7 @@
 # The optimiser's tests on PTX that GCC generates: through ptxas, and on a simulated GPU.
 
 PTXAS := build/ptxas/bin/ptxas
+DEVICE_FLAGS := -fopenacc -foffload=nvptx-none -foffload-options=-lm -fcf-protection=none -fno-stack-protector -no-pie
 
 # Not `--release`: cargo would build the library twice, to abort and to unwind, into one file.
 OPTIMIZED_TEST := CARGO_PROFILE_DEV_OPT_LEVEL=2 CARGO_PROFILE_DEV_DEBUG=false \
@@ -22,3 +23,17 @@ optimizer-test: rust $(PTXAS) ## Check the optimiser on GCC's PTX, with ptxas an
 # Not on PATH, where GCC would run it on every program that it links.
 $(PTXAS):
 	micromamba create -qy -p $(abspath build/ptxas) -c conda-forge cuda-nvcc-tools=13.0
+
+.PHONY: maths optimizer-inputs
+
+maths: ## Generate kernels/maths/maths.ptx again; needs GCC 12 and python3-mpmath
+	python3 kernels/maths/fit.py >kernels/maths/constants.h
+	kernels/maths/generate >kernels/maths/maths.ptx
+
+optimizer-inputs: ## Compile the inputs of the optimiser's tests again
+	@mkdir -p build
+	for level in O0 O2; do \
+	    $(CC) -$$level $(DEVICE_FLAGS) crates/ptx/tests/loops/loops.c -lm -o build/loops && \
+	    tr '\0' '\n' <build/loops | awk '/BEGIN PREAMBLE/ { n++; sub(/.*\/\//, "//") } n == 1 && NF' \
+	        >crates/ptx/tests/loops/$$level.ptx || exit; \
+	done

@@ -16,7 +16,7 @@ rust-test: compilers
 	cargo test --all-features --jobs $(JOBS)
 
 test-programs: library compilers
-	@scripts/need-packages cmake ninja-build libopenmpi-dev openmpi-bin python3 libblas3
+	@scripts/need-packages cmake ninja-build libopenmpi-dev openmpi-bin libmpfr-dev python3 libblas3
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DACC_RS_DIR=$(LIB_DIR) \
 	    -DCMAKE_C_COMPILER=$(CC) -DCMAKE_CXX_COMPILER=$(CXX) -DCMAKE_Fortran_COMPILER=$(FC)
 	cmake --build $(BUILD) --parallel $(JOBS) --target $(PROGRAMS)

@@ -2,9 +2,10 @@
 
 use std::ffi::{CStr, CString, c_void};
 
-use acc_ptx::PrivateItem;
+use acc_ptx::{Level, Options, PrivateItem, Shape};
 
 use crate::address::{HostAddr, HostRange, POINTER_SIZE};
+use crate::config::settings;
 use crate::ids::Geometry;
 
 /// The host function that GCC outlined from a compute construct. It also names the region.
@@ -83,6 +84,34 @@ impl Image {
             Dialect::OpenMp
         } else {
             Dialect::OpenAcc
+        }
+    }
+
+    /// What to ask of the optimiser. It leaves OpenMP's code alone.
+    pub fn optimizer_options(&self, compute_capability: u32) -> Options {
+        let shape = |function: &Function| {
+            let Geometry {
+                workers,
+                vector_length,
+                ..
+            } = function.geometry;
+            (
+                function.name.to_string_lossy().into_owned(),
+                Shape {
+                    workers,
+                    vector_length,
+                },
+            )
+        };
+        let is_wanted = settings().optimize && self.dialect() == Dialect::OpenAcc;
+        Options {
+            shapes: self.functions.iter().map(shape).collect(),
+            level: if is_wanted {
+                Level::Full
+            } else {
+                Level::Original
+            },
+            ..Options::new(compute_capability)
         }
     }
 

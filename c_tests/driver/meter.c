@@ -94,3 +94,5 @@ int check_warm_launches(void (*launch)(void))
     CHECK(uploads() - uploads_before <= LAUNCHES);
     return WARMING_LAUNCHES + LAUNCHES;
 }
+
+int uploads_so_far(void) { return (int)fake_statistics().uploads; }

@@ -6,4 +6,7 @@
    a host callback, or upload more than once each. Returns how often `launch` ran. */
 int check_warm_launches(void (*launch)(void));
 
+/* How many copies to a device the fake driver has been asked for. */
+int uploads_so_far(void);
+
 #endif

@@ -24,14 +24,18 @@ static void check_the_original_runs(void)
     CHECK_EQ(gangs_of_sum(LONG), gangs);
 }
 
+/* The fake driver's log blames no function, so each rejection takes the whole image down a level. */
 static void check_fallback(const char *step)
 {
     fake()->fail(step, 1, false, CUDA_ERROR_INVALID_PTX);
-    check_the_original_runs();
+    CHECK_EQ(gangs_of_sum(SHORT), SHORT / WARP);
+    /* Only the last passes put several gangs in a block. */
+    gangs_of_sum(LONG);
+    CHECK_EQ(last_record(FAKE_LAUNCH).block[1], 1);
     CHECK_EQ(fake_statistics().injected, 1);
     CHECK_EQ(fake()->calls("cuLinkCreate"), 2);
     CHECK_EQ(fake()->calls("cuLinkDestroy"), 2);
-    /* The original, and the kernel that fetches results. */
+    /* The image, and the kernel that fetches results. */
     CHECK_EQ(fake_statistics().modules.peak, 2);
 }
 
@@ -41,6 +45,7 @@ CASE(gangs_follow_the_length_of_the_loop)
     CHECK_EQ(gangs_of_sum(SHORT), SHORT / WARP);
     CHECK_EQ(gangs_of_sum(SHORT + 1), SHORT / WARP + 1);
     CHECK(gangs_of_sum(LONG) > SHORT);
+    CHECK_EQ(last_record(FAKE_LAUNCH).block[1], 4);
     CHECK_EQ(fake()->calls("cuLinkCreate"), 1);
 }
 
@@ -72,17 +77,17 @@ CASE(the_optimiser_can_be_turned_off) // ENV ACC_RS_OPTIMIZE=0
     check_the_original_runs();
 }
 
-CASE(the_original_is_loaded_if_compiling_fails)
+CASE(less_is_optimised_if_compiling_fails)
 {
     check_fallback("cuLinkAddData");
 }
 
-CASE(the_original_is_loaded_if_linking_fails)
+CASE(less_is_optimised_if_linking_fails)
 {
     check_fallback("cuLinkComplete");
 }
 
-CASE(the_original_is_loaded_if_loading_fails)
+CASE(less_is_optimised_if_loading_fails)
 {
     check_fallback("cuModuleLoadData");
 }

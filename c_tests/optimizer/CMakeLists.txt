@@ -34,6 +34,23 @@ endfunction()
 
 acc_add_reduction_matrix(reductions reductions.c matrix.c edge_cases.c)
 
+# What the other passes and the choice of geometry must get right.
+foreach(level IN ITEMS O0 O2)
+  acc_add_program(kernels_${level} SOURCES kernels.c HARNESS MODES preloaded OPTIONS -${level} LIBRARIES m)
+  acc_add_cases(kernels_${level} ON fake gpu LABELS optimizer)
+endforeach()
+
+# The maths against MPFR: its source on the host, and what the optimiser puts in a kernel on a GPU.
+find_library(MPFR libmpfr.a)
+find_library(GMP libgmp.a)
+if(MPFR AND GMP)
+  acc_add_program(maths SOURCES maths.c MODES preloaded OPTIONS -O2 LIBRARIES ${MPFR} ${GMP} m)
+  acc_add_test(maths ON gpu LABELS optimizer)
+  acc_add_program(maths_source SOURCES maths.c MODES preloaded NO_OFFLOAD
+    OPTIONS -O2 -DON_HOST -ffp-contract=off -Wno-unused-function LIBRARIES ${MPFR} ${GMP} m)
+  acc_add_test(maths_source ON host ARGS 5000 LABELS optimizer)
+endif()
+
 # GCC 12 can still write the kind of PTX that GCC 11 does, which cannot synchronise a warp.
 if(ACC_OFFLOAD AND ACC_GCC_VERSION EQUAL 12)
   acc_add_program(reductions_old SOURCES reductions.c matrix.c edge_cases.c HARNESS MODES preloaded

@@ -19,3 +19,7 @@ acc_add_cases(small_card DEVICES 4 ENV FAKE_CUDA_MEMORY=1G ON fake)
 acc_add_program(warm_descriptors SOURCES warm_descriptors.f90 HARNESS MODES linked
   LIBRARIES cuda_bindings driver_meter)
 acc_add_cases(warm_descriptors ENV FAKE_CUDA_STRICT=2 ON fake)
+
+acc_add_program(descriptors_by_value SOURCES descriptors_by_value.f90 HARNESS MODES linked OPTIONS -O2
+  LIBRARIES cuda_bindings driver_meter)
+acc_add_cases(descriptors_by_value ENV FAKE_CUDA_STRICT=2 ON fake)

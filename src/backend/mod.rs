@@ -18,7 +18,7 @@ use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::Result;
 use crate::ids::Geometry;
 use crate::image::{Image, Region, Variable};
-use acc_ptx::KernelFacts;
+use acc_ptx::{KernelFacts, Packing};
 
 /// Every allocation of a backend starts at a multiple of this.
 pub const ALLOCATION_ALIGNMENT: usize = 256;
@@ -211,6 +211,18 @@ pub enum Parameters<'a> {
     Values(&'a [u8]),
     /// The memory in which each of an OpenMP kernel's threads has a stack, and the size of one.
     Stacks(DeviceAddr, usize),
+}
+
+/// The threads of a full block that holds several gangs.
+pub const PACKED_BLOCK: u32 = 128;
+
+/// The threads of a kernel's full block, unless those are open, and the gangs in it.
+fn full_block(packing: Packing, gang_size: Option<u32>) -> (Option<u32>, u32) {
+    match packing {
+        Packing::Blocks => (gang_size, 1),
+        Packing::Warps => (Some(PACKED_BLOCK), PACKED_BLOCK / 32),
+        Packing::Threads => (Some(PACKED_BLOCK), PACKED_BLOCK),
+    }
 }
 
 /// A kernel that is ready to launch, and what bounds its geometry.

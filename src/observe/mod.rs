@@ -28,7 +28,9 @@ pub use check::{POISON, is_checking};
 pub use event::{Action, Construct, Event, Launch, Transfer};
 pub use failure::ErrorCode;
 pub use output::warn;
-pub use profile::{note_device, note_host_fallback, note_simulated, time_driver_start};
+pub use profile::{
+    note_device, note_host_fallback, note_remarks, note_simulated, time_driver_start,
+};
 pub use readers::{fatal, start};
 pub use record::{Record, thread_number};
 pub use source::{Place, Source, containing_module, readable, variable_name};

@@ -58,19 +58,28 @@ impl Arguments<'_> {
         device.backend.write_now(base, &bytes).map(|()| base)
     }
 
+    /// Their array of addresses, when they are at `base` on the device.
+    pub fn addresses_at(self, base: DeviceAddr) -> impl Iterator<Item = DeviceAddr> {
+        let mut end = self.clauses.len() * POINTER_SIZE;
+        let pairs = self.clauses.iter().zip(self.addresses);
+        pairs.map(move |(clause, &address)| match *clause {
+            Clause::Private { host, alignment } => {
+                let start = end.next_multiple_of(alignment);
+                end = start + host.len();
+                base + start
+            }
+            _ => address,
+        })
+    }
+
     /// Fills `bytes` with the arguments as they must be at `base` on the device.
     pub fn write(self, base: DeviceAddr, bytes: &mut [u8]) {
-        let mut end = self.clauses.len() * POINTER_SIZE;
-        for (index, (clause, &address)) in self.clauses.iter().zip(self.addresses).enumerate() {
-            let address = match *clause {
-                Clause::Private { host, alignment } => {
-                    let start = end.next_multiple_of(alignment);
-                    end = start + host.len();
-                    host.read(&mut bytes[start..end]);
-                    base + start
-                }
-                _ => address,
-            };
+        for (index, (clause, address)) in
+            self.clauses.iter().zip(self.addresses_at(base)).enumerate()
+        {
+            if let Clause::Private { host, .. } = *clause {
+                host.read(&mut bytes[address - base..][..host.len()]);
+            }
             bytes[index * POINTER_SIZE..][..POINTER_SIZE].copy_from_slice(&address.0.to_ne_bytes());
         }
     }

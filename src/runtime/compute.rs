@@ -9,7 +9,7 @@ use super::waits::{self, Waits};
 use super::work::Work;
 use super::{Device, emulation, firstprivate, geometry, selection};
 use crate::address::{DeviceAddr, HostAddr};
-use crate::backend::{Code, Handle, Parameters};
+use crate::backend::{Code, Handle, Parameters, Stream};
 use crate::config::settings;
 use crate::error::{Error, Result};
 use crate::ids::{DeviceKind, Geometry, QueueId};
@@ -114,18 +114,27 @@ fn offload(
             let launch = function.map_or(Ok(on_one_thread(region)), |function| {
                 shape(function, compute, &values)
             })?;
+            let blocks = kernel.map_or(launch.geometry, |kernel| {
+                geometry::in_blocks(kernel, launch.geometry)
+            });
             let kernel = kernel.map_or(Handle::default(), |kernel| kernel.handle);
-            send(
-                &mut work,
+            let arguments = Arguments {
                 clauses,
-                &entered,
-                Code {
-                    region,
-                    kernel,
-                    parameters: Parameters::Values(&values.bytes),
-                },
-                launch,
-            )
+                addresses: &entered.addresses,
+            };
+            send(&mut work, clauses, &entered, launch, |stream, base| {
+                values.take_addresses(arguments, base);
+                let parameters = Parameters::Values(&values.bytes);
+                stream.launch(
+                    Code {
+                        region,
+                        kernel,
+                        parameters,
+                    },
+                    blocks,
+                    base,
+                )
+            })
         });
     if launched.is_err() {
         entered.settle(device, None);
@@ -137,21 +146,20 @@ fn offload(
 }
 
 /// Chooses the geometry of a kernel's launch.
-fn shape<'a>(
-    function: &'a Function,
-    compute: &Compute<'_>,
-    values: &Values<'_>,
-) -> Result<Launch<'a>> {
+fn shape<'a>(function: &'a Function, compute: &Compute<'_>, values: &Values) -> Result<Launch<'a>> {
     let (name, kernel) = (function.name(), function.kernel()?);
-    let useful_gangs = kernel
-        .facts
-        .useful_gangs_given(|scalar| values.integer(scalar));
+    let demand = |shape| {
+        kernel
+            .facts
+            .gang_loops
+            .demand(shape, |scalar| values.integer(scalar))
+    };
     match geometry::choose(
         kernel,
         function.geometry(),
         compute.geometry,
         settings().default_geometry,
-        useful_gangs,
+        demand,
     ) {
         Ok(geometry) => Ok(Launch {
             region: compute.region.address(),
@@ -167,18 +175,20 @@ fn shape<'a>(
 }
 
 /// Queues the region, after its arguments unless they travelled with its data.
+///
+/// `start` launches it on a stream, given the address of those.
 pub(super) fn send(
     work: &mut Work,
     clauses: &[Clause],
     entered: &Entered,
-    code: Code<'_>,
     launch: Launch<'_>,
+    mut start: impl FnMut(&dyn Stream, DeviceAddr) -> Result,
 ) -> Result {
-    let queue_region = |work: &mut Work, arguments: DeviceAddr| {
+    let mut queue_region = |work: &mut Work, arguments: DeviceAddr| {
         work.lane().suspect(launch.region);
         let device = work.device;
         work.submit(Action::Launch(launch), |stream| {
-            data::with_device_pointers(device, || stream.launch(code, launch.geometry, arguments))
+            data::with_device_pointers(device, || start(stream, arguments))
         })
     };
     if let Some(arguments) = entered.arguments {

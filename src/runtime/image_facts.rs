@@ -1,7 +1,6 @@
 //! What an image's code tells about the data that GCC's calls leave unclear. Worked out when first asked.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use acc_ptx::PrivateItem;
@@ -13,8 +12,7 @@ use crate::image::Image;
 pub struct ImageFacts {
     /// The image.
     pub image: Image,
-    /// For each kernel, the number of its object and its place there.
-    bodies: OnceLock<FxHashMap<String, (usize, Range<usize>)>>,
+    private_items: OnceLock<FxHashMap<String, Vec<PrivateItem>>>,
     written_variables: OnceLock<BTreeSet<String>>,
 }
 
@@ -23,32 +21,18 @@ impl ImageFacts {
     pub fn new(image: Image) -> Self {
         Self {
             image,
-            bodies: OnceLock::new(),
+            private_items: OnceLock::new(),
             written_variables: OnceLock::new(),
         }
     }
 
     /// The items that `kernel` treats as it would a `firstprivate` variable.
     pub fn private_items(&self, kernel: &str) -> Vec<PrivateItem> {
-        let bodies = self.bodies.get_or_init(|| {
-            let objects = self
-                .image
-                .texts()
-                .enumerate()
-                .filter(|(_, text)| text.contains(".entry"));
-            let kernels = objects.flat_map(|(object, text)| {
-                acc_ptx::kernel_bodies(text)
-                    .map(move |(name, body)| (name.to_owned(), (object, body)))
-            });
-            kernels.collect()
+        let all = self.private_items.get_or_init(|| {
+            let objects = self.image.texts().filter(|text| text.contains(".entry"));
+            objects.flat_map(acc_ptx::private_items).collect()
         });
-        let found = bodies.get(kernel).and_then(|(object, body)| {
-            Some(acc_ptx::private_items(
-                self.image.text(*object)?,
-                body.clone(),
-            ))
-        });
-        found.unwrap_or_default()
+        all.get(kernel).cloned().unwrap_or_default()
     }
 
     /// Whether the image's code may write the global `variable`.

@@ -104,7 +104,10 @@ fn launch(
             kernel: Handle::default(),
             parameters: Parameters::Values(&[]),
         };
-        return send(work, clauses, entered, code, on_one_thread(region));
+        let launch = on_one_thread(region);
+        return send(work, clauses, entered, launch, |stream, base| {
+            stream.launch(code, launch.geometry, base)
+        });
     }
     let (geometry, stacks) = shape(device, target, function)?;
     let code = Code {
@@ -121,7 +124,9 @@ fn launch(
         work.stream()
             .copy(device.backend, each.own, each.original, each.bytes)?;
     }
-    send(work, clauses, entered, code, launch)?;
+    send(work, clauses, entered, launch, |stream, base| {
+        stream.launch(code, geometry, base)
+    })?;
     for each in function.duplicates() {
         work.stream()
             .copy(device.backend, each.original, each.own, each.bytes)?;

@@ -44,10 +44,19 @@ static void execute_with_values(const struct launch *launch, const struct alloca
     size_t readable = allocation_bytes_from(block, launch->parameter) / sizeof(void *);
     void **addresses = heap_zeroed(slots * sizeof *addresses);
     memcpy(addresses, launch->parameter, (slots < readable ? slots : readable) * sizeof *addresses);
-    for (size_t i = 0; i < layout->place_count; i++)
-        if (!addresses[layout->places[i].slot])
-            addresses[layout->places[i].slot] = launch->values + layout->places[i].offset;
+    char *values = memcpy(heap_zeroed(layout->bytes), launch->values, layout->bytes);
+    for (size_t i = 0; i < layout->place_count; i++) {
+        void **pointer = &addresses[layout->places[i].slot];
+        if (layout->places[i].is_behind) {
+            if ((uintptr_t)*pointer - (uintptr_t)values >= layout->bytes)
+                continue;
+            pointer = *pointer;
+        }
+        if (!*pointer)
+            *pointer = values + layout->places[i].offset;
+    }
     execute_kernel(launch->kernel, addresses);
+    free(values);
     free(addresses);
 }
 

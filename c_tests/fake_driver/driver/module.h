@@ -8,6 +8,7 @@
 /* An item that is in the kernel's second parameter whenever its slot in the first is null. */
 struct value_place {
     size_t slot, offset;
+    bool is_behind;
 };
 
 /* The second parameter, as the optimiser announces it. All zero for a kernel that has none. */

@@ -36,15 +36,18 @@ static void read_kernel(const char *cursor, struct module *module)
         (struct kernel){.name = take_name(&cursor), .module = module};
 }
 
-/* As in `bytes=12 slots=4 2@0 3@8`, where each item has its slot and its offset. */
+/* As in `bytes=12 slots=4 2@0 3@8 3>16`: each item's slot and offset, with `>` for one behind a pointer. */
 static void read_value_layout(const char *cursor, struct value_layout *layout)
 {
     char *line = heap_checked(strndup(cursor, strcspn(cursor, "\n")));
     int used;
+    char mark;
     struct value_place place;
     if (sscanf(line, " bytes=%zu slots=%zu%n", &layout->bytes, &layout->slots, &used) == 2) {
         for (cursor = line + used;
-             sscanf(cursor, "%zu@%zu%n", &place.slot, &place.offset, &used) == 2; cursor += used) {
+             sscanf(cursor, "%zu%c%zu%n", &place.slot, &mark, &place.offset, &used) == 3;
+             cursor += used) {
+            place.is_behind = mark == '>';
             layout->places = heap_grow(layout->places, layout->place_count, sizeof place);
             layout->places[layout->place_count++] = place;
         }

@@ -4,6 +4,7 @@
    order. Going by position rather than by name copes with its renaming of static symbols. */
 #include "twins.h"
 
+#include <ctype.h>
 #include <link.h>
 #include <string.h>
 
@@ -60,6 +61,23 @@ static bool defines_all(const struct module *module, const struct tables *tables
     return kernel_count(tables) + variable_count(tables) > 0;
 }
 
+/* Whether `text` has the initialiser at which `wanted` points, however it is spaced. */
+static bool has_initializer(const char *text, const char *wanted)
+{
+    for (text = strchr(text, '='); text; text = strchr(text + 1, '='))
+        for (const char *ours = wanted, *theirs = text;; ours++, theirs++) {
+            while (isspace(*ours))
+                ours++;
+            while (isspace(*theirs))
+                theirs++;
+            if (*ours != *theirs || !*ours)
+                break;
+            if (*ours == ';')
+                return true;
+        }
+    return false;
+}
+
 /* How many pieces of `ptx` the object's own PTX has. It may have been rewritten on its way here. */
 static size_t likeness(const char *ptx, const struct tables *tables)
 {
@@ -74,6 +92,9 @@ static size_t likeness(const char *ptx, const struct tables *tables)
             i++;
         found += i < object_count;
     }
+    /* The optimiser writes all code anew, but keeps the values. */
+    for (const char *value = strchr(ptx, '='); value; value = strchr(value + 1, '='))
+        found += object_count > 0 && has_initializer(objects[0].text, value);
     return found;
 }
 

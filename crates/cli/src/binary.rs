@@ -105,6 +105,16 @@ impl Binary {
         })
     }
 
+    /// What the optimiser would leave undone in its GPU code, on an H100.
+    pub fn optimizer_remarks(&self) -> Vec<acc_ptx::Remark> {
+        let objects = acc_ptx::embedded::objects(self.section(".rodata"));
+        let options = acc_ptx::Options {
+            shapes: acc_ptx::embedded::likely_shapes(&objects),
+            ..acc_ptx::Options::new(90)
+        };
+        acc_ptx::optimize(&objects, &options).remarks
+    }
+
     /// The distinct words that follow `marker` in the file.
     fn words_after(&self, marker: &str) -> BTreeSet<String> {
         memmem::find_iter(&self.bytes, marker)

@@ -149,6 +149,12 @@ impl Diagnosis {
                 let found = format!("{} kernel{plural} for {targets} in {name}", code.kernels);
                 self.fact("GPU code", found);
                 self.examine_kernels(&module.binary);
+                for remark in module.binary.optimizer_remarks() {
+                    self.fact(
+                        "not optimised",
+                        remark.to_string().escape_debug().to_string(),
+                    );
+                }
             } else if module.binary.launches {
                 self.fact("GPU code", format!("none in {name}"));
                 self.change(format!(

@@ -1,6 +1,6 @@
 //! Which items the optimiser lets a kernel take by value, and which it must not.
 
-use acc_ptx::{ByValue, Optimized, Target, optimize};
+use acc_ptx::{ByValue, Optimized, Options, optimize};
 
 const SIGNATURE: &str = ".entry k (.param .u64 %in_ar0)";
 const READ: &str = "ld.u32 %word, [%p];";
@@ -8,7 +8,8 @@ const READ: &str = "ld.u32 %word, [%p];";
 /// A kernel whose `body` finds slot 2 in `%p`. Slot 0 is only read, and slot 1, in `%out`, is written.
 fn kernel(body: &str) -> String {
     format!(
-        ".version 6.0\n.target sm_30\n.address_size 64\n{SIGNATURE};\n{SIGNATURE}\n{{
+        ".version 6.0\n.target sm_30\n.address_size 64\n.shared .align 8 .u8 __oacc_bcast[64];
+.extern .func f (.param .u64 %in_ar0);\n{SIGNATURE};\n{SIGNATURE}\n{{
 .reg .u64 %ar0, %first, %out, %p, %a, %b, %buffer;
 .reg .u32 %word, %low, %high, %other;
 .reg .pred %q;
@@ -26,13 +27,19 @@ ret;
 }
 
 fn on_hopper(ptx: &str) -> Optimized {
-    let compute_capability = 90;
-    optimize(ptx, Target { compute_capability })
+    let optimized = optimize(&[ptx], &Options::new(90));
+    assert_eq!(optimized.remarks, [], "{ptx}");
+    optimized
 }
 
 fn slots(body: &str) -> Vec<usize> {
     let facts = on_hopper(&kernel(body)).kernels.remove(0);
-    facts.by_value.iter().map(|item| item.slot).collect()
+    facts
+        .by_value
+        .iter()
+        .filter(|item| !item.is_behind)
+        .map(|item| item.slot)
+        .collect()
 }
 
 fn to_lanes(register: &str) -> String {
@@ -49,21 +56,46 @@ fn to_workers(register: &str) -> String {
 
 #[test]
 fn the_parameter_is_declared_everywhere_and_its_items_are_aligned() {
-    let Optimized { text, kernels } = on_hopper(&kernel("ld.v2.u32 {%low, %high}, [%p+8];"));
-    let expected = [(0, 0, 1), (2, 16, 16)].map(|(slot, offset, bytes)| ByValue {
+    let Optimized {
+        objects, kernels, ..
+    } = on_hopper(&kernel("ld.v2.u32 {%low, %high}, [%p+8];"));
+    let expected = [(0, 24, 1), (2, 32, 16)].map(|(slot, offset, bytes)| ByValue {
         slot,
+        is_behind: false,
         offset,
         bytes,
     });
     assert_eq!(kernels[0].by_value, expected);
-    assert_eq!(kernels[0].value_bytes, 32);
-    let text = text.unwrap();
-    let signature = "(.param .u64 %in_ar0, .param .align 16 .b8 %acc_rs_items[32])";
-    assert_eq!(text.matches(signature).count(), 2);
+    assert_eq!((kernels[0].addresses, kernels[0].value_bytes), (3, 48));
+    let text = objects[0].as_ref().unwrap();
+    assert_eq!(text.matches(", .param .align 16 .b8 %").count(), 2);
     assert!(text.starts_with(".version 6.0\n.target sm_30\n"));
-    assert!(text.contains("\n// by-value bytes=32 slots=3 0@0 2@16\n"));
-    assert!(text.contains("ld.param.v2.u32 {%low, %high}, [%acc_rs_items+24];"));
-    assert_eq!(on_hopper(&text).text, None);
+    assert!(text.contains("\n// by-value bytes=48 slots=3 0@24 2@32\n"));
+    assert!(text.contains("[%local0+16];") && text.contains("}, [%local0+40];"));
+    assert_eq!(on_hopper(text).objects, [None]);
+}
+
+#[test]
+fn a_descriptor_behind_a_pointer_goes_by_value_if_both_are_only_read() {
+    let behind = |more: &str| {
+        let body = format!("ld.u64 %a, [%p]; ld.u64 %b, [%a+40]; st.u64 [%out], %b; {more}");
+        let facts = on_hopper(&kernel(&body)).kernels.remove(0);
+        facts
+            .by_value
+            .iter()
+            .find(|item| item.is_behind)
+            .map(|item| (item.slot, item.bytes))
+    };
+    assert_eq!(behind(""), Some((2, 48)));
+    for other in [
+        "st.u64 [%a], %b;",
+        "setp.eq.u64 %q, %a, 0;",
+        "ld.u32 %word, [%p+4];",
+        "st.u64 [%p], %b;",
+        "ld.u64 %b, [%a+208];",
+    ] {
+        assert_eq!(behind(other), None, "{other}");
+    }
 }
 
 #[test]
@@ -98,7 +130,7 @@ fn an_item_with_any_other_use_keeps_its_address() {
         "selp.u64 %a, %p, %b, %q;",
         "ld.volatile.u32 %word, [%p];",
         "ld.relaxed.gpu.u32 %word, [%p];",
-        "ld.u32 %word, [%p+16];",
+        "ld.u32 %word, [%p+208];",
         "ld.u32 %word, [%p+-4];",
         "ld.u64 %a, [%p+4];",
         "ld.u64 %p, [%p];",
@@ -106,7 +138,6 @@ fn an_item_with_any_other_use_keeps_its_address() {
         "@%q mov.u64 %p, 8;",
         "@%q ld.u64 %p, [%ar0+24];",
         "mov.u64 %a, %p; @%q mov.u64 %a, %out;",
-        "mov.u64 %vector.x, %p;",
         // Another load of the slot gives the same pointer.
         "ld.u64 %a, [%ar0+16]; st.u32 [%a], %word;",
         "ld.u32 %word, [%ar0+20];",
@@ -139,13 +170,12 @@ fn nothing_goes_by_value_once_the_array_is_out_of_sight() {
         "ld.volatile.u64 %a, [%ar0+16];",
         "ld.u64 %a, [%ar0+12];",
         "@%q mov.u64 %ar0, %b;",
-        "mov.u64 %a, %in_ar0;",
-        "ld.param.u32 %word, [%in_ar0+4];",
+        "ld.param.u32 %word, [%in_ar0];",
         "ld.param.u64 %a, [%in_ar0]; st.u64 [%out], %a;",
     ] {
         let result = on_hopper(&kernel(&format!("{READ}{escape}")));
         assert_eq!(
-            (result.text, result.kernels[0].value_bytes),
+            (result.objects[0].clone(), result.kernels[0].value_bytes),
             (None, 0),
             "{escape}"
         );
@@ -159,7 +189,7 @@ fn openmp_kernels_and_functions_stay() {
         ".func k (.param .u64 %in_ar0)",
     ] {
         let ptx = kernel(READ).replace(SIGNATURE, signature);
-        assert_eq!(on_hopper(&ptx).text, None, "{signature}");
+        assert_eq!(on_hopper(&ptx).objects, [None], "{signature}");
     }
 }
 
@@ -170,10 +200,19 @@ fn items_that_do_not_fit_keep_their_addresses() {
         format!("{{ .reg .u64 %item; ld.u64 %item, [%ar0+{offset}]; ld.u64 %a, [%item]; }}")
     };
     let body: String = (3..5000).map(read).collect();
-    let Optimized { text, kernels } = on_hopper(&kernel(&body));
+    let Optimized {
+        objects, kernels, ..
+    } = on_hopper(&kernel(&body));
     assert_eq!(
-        (kernels[0].value_bytes, kernels[0].by_value.len()),
-        (1024, 128)
+        (
+            kernels[0].addresses,
+            kernels[0].value_bytes,
+            kernels[0].by_value.len()
+        ),
+        (0, 2048, 256)
     );
-    assert_eq!(text.unwrap().matches("[%acc_rs_items+").count(), 128);
+    assert_eq!(
+        objects[0].as_ref().unwrap().matches("[%local0").count(),
+        256
+    );
 }

@@ -7,10 +7,21 @@ mod ptx_support {
     pub mod random;
 }
 
-use acc_ptx::{KernelFacts, Target, optimize};
+use acc_ptx::ir::Module;
+use acc_ptx::{KernelFacts, Options, Packing, embedded, optimize, text};
 use ptx_support::kernels::{HOPPER, kernel, reductions};
-use ptx_support::machine::{Launch, Machine, SECOND_PARAMETER, Schedule};
+use ptx_support::machine::{Launch, Machine, Schedule};
 use ptx_support::random::Random;
+
+/// Where tests put the bytes of a kernel's second parameter.
+const SECOND_PARAMETER: u64 = 0x8000;
+
+fn parsed(objects: &[&str]) -> Vec<Module> {
+    objects
+        .iter()
+        .map(|each| text::parse(each).unwrap())
+        .collect()
+}
 
 /// Sixteen bytes of numbers whose sums and products come out the same in any order.
 fn exact_values(of: &str, random: &mut Random) -> [u64; 2] {
@@ -68,10 +79,12 @@ impl Trial {
         schedule: Schedule,
         mut value: impl FnMut() -> [u64; 2],
     ) -> (Vec<u64>, u64) {
-        let mut machine = Machine::new(&[ptx]);
+        let objects = parsed(&[ptx]);
+        let mut machine = Machine::new(&objects);
         let launch = |index| Launch {
             kernel: "k",
             argument: index << 24,
+            values: index << 24,
             gangs: self.gangs,
             workers: 1,
             lanes: self.lanes,
@@ -102,7 +115,7 @@ impl Trial {
         &self,
         name: &str,
         ptx: &str,
-        target: Target,
+        compute_capability: u32,
         schedule: Schedule,
         value: impl Fn(&mut Random) -> [u64; 2],
     ) -> u64 {
@@ -117,7 +130,10 @@ impl Trial {
                 atomics,
             )
         };
-        let optimized = optimize(ptx, target).text.expect(name);
+        let optimized = optimize(&[ptx], &Options::new(compute_capability))
+            .objects
+            .remove(0)
+            .expect(name);
         let (found, atomics) = run(&optimized, schedule);
         assert_eq!(
             found,
@@ -261,18 +277,23 @@ fn a_gpu_without_atomics_on_doubles_still_sums_them() {
         gangs: 20,
         lanes: 1,
     };
-    let maxwell = Target {
-        compute_capability: 52,
-    };
+    let maxwell = 52;
     trial.compare("add_f64", &named("add_f64"), maxwell, schedule, |random| {
         exact_values("f64", random)
     });
 }
 
-/// Moves a kernel's items to its second parameter, as the runtime does.
-fn pass_by_value(machine: &mut Machine, kernel: &KernelFacts, argument: u64) {
-    for item in &kernel.by_value {
-        let address = std::mem::take(machine.word(argument + 8 * item.slot as u64));
+/// Fills a kernel's second parameter, as the runtime does. If `moves_items`, those go there too.
+fn fill_parameter(machine: &mut Machine, kernel: &KernelFacts, argument: u64, moves_items: bool) {
+    for offset in (0..8 * kernel.addresses as u64).step_by(8) {
+        *machine.word(SECOND_PARAMETER + offset) = *machine.word(argument + offset);
+    }
+    for item in kernel
+        .by_value
+        .iter()
+        .filter(|item| moves_items && !item.is_behind)
+    {
+        let address = std::mem::take(machine.word(SECOND_PARAMETER + 8 * item.slot as u64));
         for byte in 0..item.bytes as u64 {
             let value = *machine.word((address + byte) & !7) >> (byte % 8 * 8) & 0xff;
             let to = SECOND_PARAMETER + item.offset as u64 + byte;
@@ -288,10 +309,11 @@ fn an_item_reads_the_same_by_value_as_by_address() {
         "setp.eq.u32 %q, %lane, 1; mov.u64 %a, 3; ld.s8 %b, [%p+1]; @%q ld.u32 %a, [%p+12];
          st.u64 [%data], %a; st.u64 [%data+8], %b;",
     );
-    let optimized = optimize(&ptx, HOPPER);
-    let (text, facts) = (optimized.text.unwrap(), &optimized.kernels[0]);
+    let optimized = optimize(&[&ptx], &Options::new(HOPPER));
+    let (text, facts) = (optimized.objects[0].clone().unwrap(), &optimized.kernels[0]);
     for (ptx, by_value) in [(&ptx, false), (&text, false), (&text, true)] {
-        let mut machine = Machine::new(&[ptx]);
+        let objects = parsed(&[ptx]);
+        let mut machine = Machine::new(&objects);
         for (address, word) in [
             (0x100, 0x200),
             (0x108, 0x300),
@@ -300,12 +322,11 @@ fn an_item_reads_the_same_by_value_as_by_address() {
         ] {
             *machine.word(address) = word;
         }
-        if by_value {
-            pass_by_value(&mut machine, facts, 0x100);
-        }
+        fill_parameter(&mut machine, facts, 0x100, by_value);
         let launch = Launch {
             kernel: "k",
             argument: 0x100,
+            values: SECOND_PARAMETER,
             gangs: 1,
             workers: 1,
             lanes: 2,
@@ -313,6 +334,205 @@ fn an_item_reads_the_same_by_value_as_by_address() {
         machine.run(&[launch], Schedule::SERIAL);
         let results = [0x300, 0x308, 0x310, 0x318].map(|at| machine.word(at).cast_signed());
         assert_eq!(results, [3, -2, 9, -2], "{by_value}");
+    }
+}
+
+/// The same gangs, with this many in a block if the kernel takes them so.
+fn packed<'a>(launch: Launch<'a>, kernel: &KernelFacts, together: u64) -> Launch<'a> {
+    let gangs = launch.gangs / together;
+    match kernel.packing {
+        Packing::Blocks => launch,
+        Packing::Warps => Launch {
+            gangs,
+            workers: together,
+            ..launch
+        },
+        Packing::Threads => Launch {
+            gangs,
+            lanes: together,
+            ..launch
+        },
+    }
+}
+
+/// Every slot has an array of small whole numbers, which most kernels of `loops.c` read as doubles.
+fn after_loop(
+    objects: &[Module],
+    launch: Launch,
+    kernel: &KernelFacts,
+    schedule: Schedule,
+) -> Vec<u64> {
+    let (mut machine, mut random) = (Machine::new(objects), Random(1));
+    let words = || (1..=4).flat_map(|slot| (0..600).map(move |index| (slot << 20) + 8 * index));
+    (0..4).for_each(|slot| *machine.word(launch.argument + 8 * slot) = (slot + 1) << 20);
+    words().for_each(|address| *machine.word(address) = (random.below(9) as f64 - 2.0).to_bits());
+    fill_parameter(
+        &mut machine,
+        kernel,
+        launch.argument,
+        schedule.seed % 2 == 1,
+    );
+    machine.run(&[launch], schedule);
+    words().map(|address| *machine.word(address)).collect()
+}
+
+#[test]
+fn loops_agree_with_their_originals_in_any_order() {
+    for original in [include_str!("loops/O0.ptx"), include_str!("loops/O2.ptx")] {
+        let options = Options {
+            shapes: embedded::likely_shapes(&[original]),
+            ..Options::new(HOPPER)
+        };
+        let optimized = optimize(&[original], &options);
+        let (before, after) = (
+            parsed(&[original]),
+            parsed(&[optimized.objects[0].as_ref().unwrap()]),
+        );
+        for kernel in optimized
+            .kernels
+            .iter()
+            .filter(|each| !each.name.starts_with("maths") && !each.name.starts_with("racing"))
+        {
+            let workers = if options.shapes[&kernel.name].workers == 1 {
+                1
+            } else {
+                3
+            };
+            let gangs = if kernel.name.starts_with("serial") {
+                1
+            } else {
+                6
+            };
+            let launch = Launch {
+                kernel: &kernel.name,
+                argument: 0x100,
+                values: SECOND_PARAMETER,
+                gangs,
+                workers,
+                lanes: 32,
+            };
+            let expected = after_loop(&before, launch, kernel, Schedule::SERIAL);
+            let idle = Launch { gangs: 0, ..launch };
+            assert!(
+                expected != after_loop(&before, idle, kernel, Schedule::SERIAL),
+                "{}",
+                kernel.name
+            );
+            for (seed, longest_turn) in [(1, 1), (2, 40), (3, 4000)] {
+                let schedule = Schedule {
+                    seed,
+                    resident_gangs: 4,
+                    longest_turn,
+                };
+                let found = after_loop(
+                    &after,
+                    packed(launch, kernel, seed.min(gangs)),
+                    kernel,
+                    schedule,
+                );
+                assert!(found == expected, "{} under {schedule:?}", kernel.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn workers_read_their_callers_frame_before_a_routine_overwrites_it() {
+    let original = include_str!("loops/O2.ptx");
+    let is_right = |skipped: &[&str]| {
+        let skipped = skipped.iter().map(|&each| each.to_owned()).collect();
+        let optimized = optimize(
+            &[original],
+            &Options {
+                skipped,
+                ..Options::new(HOPPER)
+            },
+        );
+        let kernel = optimized
+            .kernels
+            .iter()
+            .find(|each| each.name.starts_with("racing"))
+            .unwrap();
+        let launch = Launch {
+            kernel: &kernel.name,
+            argument: 0x100,
+            values: SECOND_PARAMETER,
+            gangs: 1,
+            workers: 3,
+            lanes: 32,
+        };
+        let objects = parsed(&[optimized.objects[0].as_ref().unwrap()]);
+        let before = after_loop(
+            &objects,
+            Launch { gangs: 0, ..launch },
+            kernel,
+            Schedule::SERIAL,
+        );
+        (0..8).all(|seed| {
+            let after = after_loop(
+                &objects,
+                launch,
+                kernel,
+                Schedule {
+                    seed: 2 * seed,
+                    ..Schedule::SERIAL
+                },
+            );
+            let has_grown =
+                |&at: &usize| f64::from_bits(after[at]) == f64::from_bits(before[at]) + 5.0;
+            (0..after.len()).filter(has_grown).count() == 200
+        })
+    };
+    assert_eq!([is_right(&[]), is_right(&["call_barrier"])], [true, false]);
+}
+
+/// The host's library is within an ulp too. `c_tests/optimizer/maths.c` measures against exact values.
+#[test]
+fn inlined_maths_agrees_with_the_hosts() {
+    let exact = |x: f64| {
+        let narrow = x as f32;
+        let (sine, cosine) = (x * 1e22).sin_cos();
+        let floats = [narrow.exp(), narrow.tanh()].map(f64::from);
+        [
+            x.exp(),
+            (x + 2.5).ln(),
+            x.powf(3.0),
+            sine,
+            cosine,
+            x.max(0.5),
+            floats[0],
+            floats[1],
+        ]
+    };
+    for original in [include_str!("loops/O0.ptx"), include_str!("loops/O2.ptx")] {
+        let optimized = optimize(&[original], &Options::new(HOPPER));
+        let kernel = optimized
+            .kernels
+            .iter()
+            .find(|each| each.name.starts_with("maths"))
+            .unwrap();
+        let launch = Launch {
+            kernel: &kernel.name,
+            argument: 0x100,
+            values: SECOND_PARAMETER,
+            gangs: 2,
+            workers: 1,
+            lanes: 32,
+        };
+        let objects = parsed(&[optimized.objects[0].as_ref().unwrap()]);
+        let words = after_loop(&objects, launch, kernel, Schedule::SERIAL);
+        for row in words[..9 * 60].chunks(9) {
+            for (column, expected) in exact(f64::from_bits(row[0])).into_iter().enumerate() {
+                let (found, epsilon) = (
+                    f64::from_bits(row[1 + column]),
+                    if column < 6 { 5e-16 } else { 3e-7 },
+                );
+                assert!(
+                    (found - expected).abs() <= epsilon * expected.abs(),
+                    "{column}: {found}, {expected}"
+                );
+            }
+        }
     }
 }
 
@@ -335,33 +555,32 @@ fn the_kernels_of_gcc_agree_with_their_originals() {
     const ELEMENTS: u64 = 150;
     const SLOTS: u64 = 12;
     let program = std::fs::read(std::env::var_os("PTX_PROGRAM").expect("PTX_PROGRAM")).unwrap();
-    let strings = program
-        .split(|byte| *byte == 0)
-        .filter_map(|bytes| str::from_utf8(bytes).ok());
-    let originals: Vec<_> = strings
-        .filter(|text| text.starts_with("// BEGIN PREAMBLE"))
-        .collect();
-    let optimized = optimize(originals[0], HOPPER);
-    let rewritten = [&[optimized.text.as_deref().unwrap()], &originals[1..]].concat();
+    let originals = embedded::objects(&program);
+    let mut options = Options {
+        shapes: embedded::likely_shapes(&originals),
+        ..Options::new(HOPPER)
+    };
+    for (name, shape) in &mut options.shapes {
+        if let Some((workers, lanes, _)) = matrix_kernel(name) {
+            (shape.workers, shape.vector_length) = (workers as u32, lanes as u32);
+        }
+    }
+    let optimized = optimize(&originals, &options);
+    let rewritten = [&[optimized.objects[0].as_deref().unwrap()], &originals[1..]].concat();
 
-    let mut machines = [Machine::new(&originals), Machine::new(&rewritten)];
+    let objects = [parsed(&originals), parsed(&rewritten)];
+    let mut machines = [Machine::new(&objects[0]), Machine::new(&objects[1])];
     let mut compared = 0;
     for (seed, kernel) in (0..).zip(&optimized.kernels) {
         let Some((workers, lanes, of)) = matrix_kernel(&kernel.name) else {
             continue;
         };
-        let mut length_slot = None;
-        kernel.useful_gangs_given(|scalar| {
-            length_slot
-                .replace(scalar.slot as u64)
-                .map(|_| 1)
-                .or(Some(1))
-        });
-        let length_slot = length_slot.expect(&kernel.name);
+        let length_slot = kernel.gang_loops.scalars().next().expect(&kernel.name).slot as u64;
         let gangs = if workers * lanes == 32 { 9 } else { 2 };
         let launch = Launch {
             kernel: &kernel.name,
             argument: 0x100,
+            values: SECOND_PARAMETER,
             gangs,
             workers,
             lanes,
@@ -387,9 +606,12 @@ fn the_kernels_of_gcc_agree_with_their_originals() {
                     }
                 }
                 *machine.word((length_slot + 1) << 20) = ELEMENTS;
-                if is_rewritten {
-                    pass_by_value(machine, kernel, launch.argument);
-                }
+                fill_parameter(machine, kernel, launch.argument, is_rewritten);
+                let launch = if is_rewritten {
+                    packed(launch, kernel, 3)
+                } else {
+                    launch
+                };
                 let starts = |machine: &mut Machine| {
                     let words = (1..=SLOTS).flat_map(|slot| [slot << 20, (slot << 20) + 8]);
                     words

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use acc_ptx::{PrivateItem, kernel_bodies, private_items, written_variables};
+use acc_ptx::{PrivateItem, private_items, written_variables};
 
 const SIGNATURE: &str = ".entry k (.param .u64 %in_ar0)";
 const READ: &str = "ld.u32 %word, [%item];";
@@ -10,7 +10,7 @@ const READ: &str = "ld.u32 %word, [%item];";
 /// A kernel that runs `before` and then loops over `inside`, with slot 1 in `%item`.
 fn kernel(before: &str, inside: &str) -> String {
     format!(
-        ".version 6.0\n.target sm_30\n.address_size 64\n{SIGNATURE};\n{SIGNATURE}\n{{
+        ".version 6.0\n.target sm_30\n.address_size 64\n.global .u32 total;\n{SIGNATURE};\n{SIGNATURE}\n{{
 .reg .u64 %ar0, %out, %item, %address;
 .reg .u32 %word, %count;
 .reg .pred %more;
@@ -28,9 +28,7 @@ ret;
 }
 
 fn private(before: &str, inside: &str) -> Vec<PrivateItem> {
-    let ptx = kernel(before, inside);
-    let (_, body) = kernel_bodies(&ptx).next().unwrap();
-    private_items(&ptx, body)
+    private_items(&kernel(before, inside)).remove(0).1
 }
 
 fn is_written(inside: &str) -> bool {

@@ -1,6 +1,7 @@
 //! NVIDIA GPUs, through the CUDA driver.
 
 mod capture;
+mod compile;
 mod context;
 mod copy_team;
 mod driver;
@@ -34,7 +35,7 @@ pub use self::driver::NoGpu;
 use self::driver::{Driver, call};
 use self::event::{Event, LazyEvent};
 use self::module::CudaModule;
-pub(super) use self::module::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS, optimize};
+pub(super) use self::module::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS};
 pub use self::process::{refuse_after_fork, refuse_after_fork_during_start};
 use self::stopwatch::Stopwatch;
 use self::stream::CudaStream;

@@ -1,22 +1,20 @@
 //! Turns an image's PTX into kernels: optimised where that helps, then compiled and linked by the driver.
 
-use std::borrow::Cow;
-use std::ffi::{CStr, CString, c_int};
+use std::ffi::{CStr, c_int};
 use std::ptr;
 
 use cudarc::driver::sys::{CUdevice_attribute, CUfunction, CUfunction_attribute, CUmodule};
 use rustc_hash::FxHashMap;
 
 use super::Gpu;
+use super::compile::{Compiled, compile};
 use super::driver::call;
 use super::kernel::{function, launch, one_gang_of, unload};
-use super::link::link;
 use crate::address::DeviceAddr;
-use crate::backend::{Handle, Kernel, Module, Twin};
-use crate::config::settings;
+use crate::backend::{Handle, Kernel, Module, Twin, full_block};
 use crate::error::{Error, Result};
 use crate::image::{Dialect, Image, Variable};
-use acc_ptx::{KernelFacts, Target};
+use acc_ptx::KernelFacts;
 
 /// Since GCC 15, the kernels that run the constructors and destructors of an image's globals.
 pub const CONSTRUCTORS: &CStr = c"__do_global_ctors__entry";
@@ -40,26 +38,7 @@ impl CudaModule {
     pub fn load(gpu: &'static Gpu, image: &Image) -> Result<Self> {
         let _entered = gpu.context.enter()?;
         let dialect = image.dialect();
-        let link_originals = || {
-            let objects = Vec::from_iter(image.objects.iter().map(Cow::from));
-            link(gpu.driver, &objects).map(|handle| (handle, FxHashMap::default()))
-        };
-        let (handle, facts) = if settings().optimize && dialect == Dialect::OpenAcc {
-            let target = Target {
-                compute_capability: gpu.compute_capability()?,
-            };
-            let (objects, facts) = optimize(image, target);
-            match link(gpu.driver, &objects) {
-                Err(Error::Compile(_))
-                    if objects.iter().any(|object| matches!(object, Cow::Owned(_))) =>
-                {
-                    link_originals()?
-                }
-                linked => (linked?, facts),
-            }
-        } else {
-            link_originals()?
-        };
+        let Compiled { handle, facts } = compile(gpu, image)?;
         // Loading can wait for the whole GPU, so it must not come later, in a program that is warm.
         gpu.staging.fetcher.load(gpu.driver);
         let module = Self {
@@ -184,7 +163,13 @@ impl Module for CudaModule {
     fn kernel(&self, name: &CStr, gang_size: Option<u32>) -> Result<Kernel> {
         let _entered = self.gpu.context.enter()?;
         let (driver, function) = (self.gpu.driver, self.function(name)?);
-        let (mut most_threads, mut gangs_per_processor) = (0, 0);
+        let facts = self
+            .facts
+            .get(&*name.to_string_lossy())
+            .cloned()
+            .unwrap_or_default();
+        let (block_size, gangs_per_block) = full_block(facts.packing, gang_size);
+        let (mut most_threads, mut blocks_per_processor) = (0, 0);
         let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
         // SAFETY: the function is the driver's, and the first arguments are places for the results.
         unsafe {
@@ -192,11 +177,11 @@ impl Module for CudaModule {
                 driver,
                 cuFuncGetAttribute(&mut most_threads, limit, function)
             )?;
-            let threads = gang_size.map_or(most_threads, |size| most_threads.min(size as c_int));
+            let threads = block_size.map_or(most_threads, |size| most_threads.min(size as c_int));
             call!(
                 driver,
                 cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                    &mut gangs_per_processor,
+                    &mut blocks_per_processor,
                     function,
                     threads,
                     0
@@ -209,44 +194,8 @@ impl Module for CudaModule {
             processors: self
                 .gpu
                 .attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            gangs_per_processor: gangs_per_processor as u32,
-            facts: self
-                .facts
-                .get(&*name.to_string_lossy())
-                .cloned()
-                .unwrap_or_default(),
+            gangs_per_processor: blocks_per_processor as u32 * gangs_per_block,
+            facts,
         })
     }
-}
-
-/// The objects of an image as the optimiser leaves them, and what it learnt of each kernel.
-pub fn optimize(
-    image: &Image,
-    target: Target,
-) -> (Vec<Cow<'_, CStr>>, FxHashMap<String, KernelFacts>) {
-    let gang_sizes: FxHashMap<_, _> = image
-        .functions
-        .iter()
-        .map(|function| (function.name.to_bytes(), function.geometry.gang_size()))
-        .collect();
-    let gang_size = |name: &str| gang_sizes.get(name.as_bytes()).copied().flatten();
-    let mut facts = FxHashMap::default();
-    let objects = image.objects.iter().map(|object| {
-        let object = Cow::Borrowed(object.as_c_str());
-        let Ok(text) = object.to_str() else {
-            return object;
-        };
-        let optimized = acc_ptx::optimize_for_gangs(text, target, gang_size);
-        facts.extend(
-            optimized
-                .kernels
-                .into_iter()
-                .map(|kernel| (kernel.name.clone(), kernel)),
-        );
-        optimized
-            .text
-            .and_then(|text| CString::new(text).ok())
-            .map_or(object, Cow::Owned)
-    });
-    (objects.collect(), facts)
 }

@@ -1,13 +1,12 @@
 //! Loads an image as a GPU would, optimiser included, and runs its kernels.
 
-use std::borrow::Cow;
 use std::ffi::CStr;
 use std::num::NonZero;
 use std::sync::{Arc, LazyLock};
 use std::thread;
 use std::time::Instant;
 
-use acc_ptx::{KernelFacts, Target};
+use acc_ptx::KernelFacts;
 use acc_sim::{Launch, Location, Program, Settings};
 use rustc_hash::FxHashMap;
 
@@ -15,8 +14,8 @@ use super::report::Reporter;
 use super::source::Sources;
 use super::{COMPUTE_CAPABILITY, Simulator};
 use crate::address::DeviceAddr;
-use crate::backend::cuda::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS, optimize};
-use crate::backend::{Handle, Kernel, Module, Twin};
+use crate::backend::cuda::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS};
+use crate::backend::{Handle, Kernel, Module, Twin, full_block};
 use crate::config::settings;
 use crate::error::{Error, Result};
 use crate::host::float;
@@ -118,17 +117,18 @@ pub struct SimulatedModule {
 impl SimulatedModule {
     pub fn load(device: &'static Simulator, image: &Image) -> Result<Self> {
         let dialect = image.dialect();
-        let (objects, facts) = if settings().optimize && dialect == Dialect::OpenAcc {
-            let compute_capability = COMPUTE_CAPABILITY;
-            optimize(image, Target { compute_capability })
-        } else {
-            (
-                image.objects.iter().map(Cow::from).collect(),
-                FxHashMap::default(),
-            )
-        };
-        let texts = Vec::from_iter(objects.iter().map(|object| object.to_string_lossy()));
-        let program = Program::link(texts.iter().map(|text| &**text), &mut device.memory.lock());
+        let originals = Vec::from_iter(image.texts());
+        let optimized = acc_ptx::optimize(&originals, &image.optimizer_options(COMPUTE_CAPABILITY));
+        let facts = optimized
+            .kernels
+            .into_iter()
+            .map(|it| (it.name.clone(), it))
+            .collect();
+        let texts = originals
+            .iter()
+            .zip(&optimized.objects)
+            .map(|(old, new)| new.as_deref().unwrap_or(old));
+        let program = Program::link(texts, &mut device.memory.lock());
         let module = Self {
             device,
             program: Arc::new(program.map_err(|error| Error::NotSimulated(error.to_string()))?),
@@ -207,17 +207,19 @@ impl Module for SimulatedModule {
 
     fn kernel(&self, name: &CStr, gang_size: Option<u32>) -> Result<Kernel> {
         let loaded = self.find(name).ok_or(Error::NoKernel)?;
+        let facts = self
+            .facts
+            .get(&*name.to_string_lossy())
+            .cloned()
+            .unwrap_or_default();
+        let (gang_size, together) = full_block(facts.packing, gang_size);
         let threads = gang_size.unwrap_or(GANG_THREADS).min(GANG_THREADS);
         Ok(Kernel {
             handle: Handle(self.device.kernels.lock().insert(loaded) + 1),
             most_threads: GANG_THREADS,
             processors: PROCESSORS,
-            gangs_per_processor: (PROCESSOR_THREADS / threads).min(PROCESSOR_GANGS),
-            facts: self
-                .facts
-                .get(&*name.to_string_lossy())
-                .cloned()
-                .unwrap_or_default(),
+            gangs_per_processor: (PROCESSOR_THREADS / threads).min(PROCESSOR_GANGS) * together,
+            facts,
         })
     }
 }

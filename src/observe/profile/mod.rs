@@ -7,9 +7,11 @@ mod section;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::mem;
 use std::time::{Duration, Instant};
 
+use acc_ptx::Remark;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -49,6 +51,7 @@ struct Tally {
 static TALLIES: PerDevice<Tally> = PerDevice::new();
 static DRIVER_START: Mutex<Duration> = Mutex::new(Duration::ZERO);
 static HOST_REASONS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+static REMARKS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
 impl Tally {
     fn row(&mut self, ticket: &Ticket) -> &mut Row {
@@ -91,6 +94,13 @@ pub fn note_host_fallback(reason: &str) {
         if !reasons.iter().any(|known| known == reason) {
             reasons.push(reason.to_owned());
         }
+    }
+}
+
+/// Notes what the optimiser left undone in an image, and why.
+pub fn note_remarks(remarks: &[Remark]) {
+    if Reader::Profile.is_on() {
+        REMARKS.lock().extend(remarks.iter().map(Remark::to_string));
     }
 }
 
@@ -172,5 +182,5 @@ pub(super) fn finish() {
         section::Section::new(device, tally, mappings::leftovers(device))
     };
     let sections: Vec<_> = TALLIES.devices().into_iter().map(section).collect();
-    output::say(report::write(&sections, &HOST_REASONS.lock()));
+    output::say(report::write(&sections, &HOST_REASONS.lock()) + &report::remarks(&REMARKS.lock()));
 }

@@ -1,5 +1,6 @@
 //! Lays the profile out as text.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::advice::advise;
@@ -159,4 +160,13 @@ pub fn write(sections: &[Section], host_reasons: &[String]) -> String {
         }
     }
     text.join("\n")
+}
+
+/// The lines that follow the report, on what the optimiser left undone.
+pub fn remarks(remarks: &BTreeSet<String>) -> String {
+    const MOST_SHOWN: usize = 10;
+    let rest = remarks.len().saturating_sub(MOST_SHOWN);
+    let rest = (rest > 0).then(|| format!("{rest} more, which `acc-rs doctor` lists"));
+    let lines = remarks.iter().take(MOST_SHOWN).chain(&rest);
+    lines.flat_map(|line| ["\nnot optimised: ", line]).collect()
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::{Guard, Instruction, Operand, Symbol, Type, Variable};
+use super::{Guard, Instruction, Module, Operand, Symbol, Type, Variable};
 
 /// A register of one function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -128,6 +128,24 @@ impl Function {
             ty,
             is_scoped: false,
         })
+    }
+
+    /// The parameter of an OpenACC kernel: the address of its array of addresses.
+    pub fn array(&self, module: &Module) -> Option<Register> {
+        match self.parameters[..] {
+            [Operand::Register(array)] if self.registers[array].ty.bits() == 64 => {
+                module.is_kernel(self.symbol).then_some(array)
+            }
+            _ => None,
+        }
+    }
+
+    /// The number of its instructions.
+    pub fn size(&self) -> usize {
+        self.blocks
+            .values()
+            .map(|each| each.instructions.len())
+            .sum()
     }
 
     /// Its instructions, in the order of the text.

@@ -147,6 +147,11 @@ impl Instruction {
         Some((*base, self.offset.into()))
     }
 
+    /// Its sources, apart from the address that it accesses.
+    pub fn values(&self) -> &[Operand] {
+        &self.sources[usize::from(self.opcode.accesses_memory())..]
+    }
+
     /// How many values a load or store moves.
     pub fn elements(&self) -> usize {
         match self.op() {

@@ -27,10 +27,17 @@ pub fn print(module: &Module) -> String {
     for (number, path) in &module.files {
         put!(out, ".file {number} \"{path}\"\n");
     }
+    let defined: FxHashSet<_> = (module.functions.iter().map(|each| each.symbol))
+        .chain(module.unparsed.iter().map(|each| each.symbol))
+        .chain(module.aliases.iter().map(|(alias, _)| *alias))
+        .collect();
+    // The driver rejects a private function that is only declared.
+    let exists =
+        |symbol| module.symbols[symbol].linkage != Linkage::Private || defined.contains(&symbol);
     for symbol in module
         .symbols
         .keys()
-        .filter(|&each| module.signature(each).is_some())
+        .filter(|&each| module.signature(each).is_some() && exists(each))
     {
         header(&mut out, module, symbol, |_| None);
         out.push_str(";\n");

@@ -2,22 +2,35 @@
 //!
 //! The argument is the address of two addresses: the accumulator's, and that of 16 bytes for each thread.
 
-use acc_ptx::Target;
+/// The compute capability of the GPU that most tests optimise for.
+pub const HOPPER: u32 = 90;
 
-pub const HOPPER: Target = Target {
-    compute_capability: 90,
-};
+/// Gives registers their twins of 32 bits, where `bits` is no more.
+pub fn narrowed(bits: u32, code: &str) -> String {
+    let names = ["v", "w", "old", "new", "seen", "a", "b", "c", "d", "t", "u"];
+    let words = code.split_inclusive(|each: char| !(each.is_alphanumeric() || "%_".contains(each)));
+    let narrow = |word: &str| {
+        let (name, end) = word.split_at(word.len() - 1);
+        let has_twin = bits <= 32 && name.strip_prefix('%').is_some_and(|it| names.contains(&it));
+        [name, if has_twin { "32" } else { "" }, end].concat()
+    };
+    words.map(narrow).collect()
+}
 
 /// An object with the kernel `k`, whose `body` finds its value in `%v` and `%w`, and the accumulator at `%p`.
 pub fn kernel(body: &str) -> String {
     format!(
         "// BEGIN PREAMBLE\n.version 6.0\n.target sm_30\n.address_size 64\n// END PREAMBLE
 .extern .global .align 4 .u32 __reduction_lock[1];
+.shared .align 8 .u8 __oacc_bcast[64];
+.extern .func routine (.param .u64 %in_ar0);
 .entry k (.param .u64 %in_ar0)
 {{
 .local .align 16 .b8 %frame_ar[32];
 .reg .u64 %frame, %ar0, %p, %data, %v, %w, %old, %old_high, %new, %new_high, %seen, %a, %b, %c, %d, %t, %u;
+.reg .u32 %v32, %w32, %old32, %new32, %seen32, %a32, %b32, %c32, %d32, %t32, %u32;
 .reg .u32 %gang, %lanes, %lane, %held;
+.param .u64 %out_arg1;
 .reg .pred %again, %q;
 cvta.local.u64 %frame, %frame_ar;
 ld.param.u64 %ar0, [%in_ar0];
@@ -30,6 +43,7 @@ mad.lo.u32 %lane, %gang, %lanes, %lane;
 mad.wide.u32 %data, %lane, 16, %data;
 ld.u64 %v, [%data];
 ld.u64 %w, [%data+8];
+cvt.u32.u64 %v32, %v;
 {body}
 ret;
 }}
@@ -80,7 +94,7 @@ pub fn reductions() -> Vec<(String, String)> {
         } else {
             locked(bits, step)
         };
-        all.push((name, kernel(&body)));
+        all.push((name, kernel(&narrowed(bits, &body))));
     };
     for bits in [8, 16, 32, 64] {
         let wide = bits.max(32);
@@ -123,8 +137,9 @@ pub fn reductions() -> Vec<(String, String)> {
         )
     };
     let packed = |step: &str| {
+        let step = narrowed(32, step);
         format!(
-            "mov.b64 {{%a, %b}}, %old; mov.b64 {{%c, %d}}, %v; {step} mov.b64 %new, {{%u, %t}};"
+            "mov.b64 {{%a32, %b32}}, %old; mov.b64 {{%c32, %d32}}, %v; {step} mov.b64 %new, {{%u32, %t32}};"
         )
     };
     add(

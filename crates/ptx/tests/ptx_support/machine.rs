@@ -2,21 +2,19 @@
 //!
 //! Memory is sequentially consistent, so it finds faults of logic and deadlocks but not missing fences.
 
-use std::rc::Rc;
-
-use acc_ptx::parse;
-use acc_ptx::syntax::{Function, Instruction, Kind, Operand, low_bits};
+use acc_ptx::ir::{
+    Block, Function, Initial, Instruction, Modifier, Module, Op, Opcode, Operand, Space, Special,
+    Terminator, Type, low_bits,
+};
 use rustc_hash::FxHashMap;
 
-use super::arithmetic::{Decoded, compute, integer};
+use super::arithmetic::{compute, integer};
 use super::random::Random;
 
 /// Where each kind of variable lives. Lower addresses are the tests' own.
 const GLOBAL: u64 = 1 << 40;
 const SHARED: u64 = 2 << 40;
 const LOCAL: u64 = 3 << 40;
-/// Where tests put the bytes of a kernel's second parameter.
-pub const SECOND_PARAMETER: u64 = 0x8000;
 const STEP_LIMIT: u64 = 200_000_000;
 
 /// A launch of a kernel.
@@ -24,6 +22,8 @@ const STEP_LIMIT: u64 = 200_000_000;
 pub struct Launch<'a> {
     pub kernel: &'a str,
     pub argument: u64,
+    /// Where the bytes of its second parameter are.
+    pub values: u64,
     pub gangs: u64,
     pub workers: u64,
     pub lanes: u64,
@@ -48,17 +48,12 @@ impl Schedule {
     };
 }
 
-struct Code<'a> {
-    function: Function<'a>,
-    opcodes: Vec<Decoded<'a>>,
-    parameters: Vec<&'a str>,
-}
-
 struct Frame<'a> {
-    code: Rc<Code<'a>>,
-    next: usize,
+    module: &'a Module,
+    function: &'a Function,
+    /// The block and the place in it of the next instruction.
+    next: (Block, usize),
     registers: Vec<u64>,
-    parameters: FxHashMap<&'a str, u64>,
 }
 
 /// What a thread waits for.
@@ -94,8 +89,7 @@ struct Gang<'a> {
 /// The code of a program, and memory.
 #[derive(Default)]
 pub struct Machine<'a> {
-    objects: Vec<&'a str>,
-    code: FxHashMap<&'a str, Rc<Code<'a>>>,
+    objects: &'a [Module],
     variables: FxHashMap<&'a str, u64>,
     words: FxHashMap<(u64, u64), u64>,
     owners: u64,
@@ -104,9 +98,9 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(objects: &[&'a str]) -> Self {
+    pub fn new(objects: &'a [Module]) -> Self {
         Self {
-            objects: objects.to_vec(),
+            objects,
             ..Self::default()
         }
     }
@@ -178,7 +172,7 @@ impl<'a> Machine<'a> {
     fn start_gang(&mut self, launch: Launch<'a>, index: u64) -> Gang<'a> {
         let count = launch.workers * launch.lanes;
         let start = |_| Thread {
-            stack: vec![self.enter(launch.kernel, &[launch.argument])],
+            stack: vec![self.enter(None, launch.kernel, &[launch.argument])],
             wait: Wait::Nothing,
         };
         let threads: Vec<_> = (0..count).map(start).collect();
@@ -192,83 +186,77 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn enter(&mut self, name: &'a str, arguments: &[u64]) -> Frame<'a> {
-        let load = |object: &&'a str| {
-            let definition = parse::module(object)?
-                .definitions
-                .into_iter()
-                .find(|each| each.name == name)?;
-            let function = parse::function(object, &definition)?;
-            let (_, parameters) = object[..definition.body.start].rsplit_once('(')?;
-            Some(Rc::new(Code {
-                opcodes: function
-                    .instructions
-                    .iter()
-                    .map(|each| Decoded::new(each.opcode))
-                    .collect(),
-                parameters: parameters
-                    .split([' ', ',', ')'])
-                    .filter(|word| word.starts_with('%'))
-                    .collect(),
-                function,
-            }))
+    fn enter(&self, caller: Option<&'a Module>, name: &str, arguments: &[u64]) -> Frame<'a> {
+        let find = |module: &'a Module| {
+            let symbol = module.symbol(name)?;
+            Some((
+                module,
+                module.functions.iter().find(|each| each.symbol == symbol)?,
+            ))
         };
-        let code = self
-            .code
-            .entry(name)
-            .or_insert_with(|| self.objects.iter().find_map(load).expect(name))
-            .clone();
-        let parameters = code
-            .parameters
-            .iter()
-            .copied()
-            .zip(arguments.iter().copied())
-            .collect();
+        let (module, function) = caller
+            .into_iter()
+            .chain(self.objects)
+            .find_map(find)
+            .expect(name);
+        let mut registers = vec![0xdead_beef_dead_beef; function.registers.len()];
+        for (parameter, &value) in function.parameters.iter().zip(arguments) {
+            registers[parameter.register().unwrap().as_u32() as usize] = value;
+        }
+        let next = (Function::ENTRY, 0);
         Frame {
-            next: 0,
-            registers: vec![0xdead_beef_dead_beef; code.function.registers.len()],
-            parameters,
-            code,
+            module,
+            function,
+            next,
+            registers,
         }
     }
 
-    fn read(&mut self, gang: &Gang<'a>, id: usize, operand: &Operand<'a>) -> u64 {
-        let (thread, launch) = (id as u64, gang.launch);
+    fn read(&mut self, gang: &Gang<'a>, id: usize, operand: Operand) -> u64 {
+        let (thread, launch, stack) = (id as u64, gang.launch, &gang.threads[id].stack);
+        let frame = stack.last().unwrap();
         match operand {
-            Operand::Register(register) => {
-                gang.threads[id].stack.last().unwrap().registers[register.0]
+            Operand::Register(register) => frame.registers[register.as_u32() as usize],
+            Operand::Not(register) => !frame.registers[register.as_u32() as usize],
+            Operand::Immediate(bits) => bits,
+            Operand::Special(Special::TidX) => thread % launch.lanes,
+            Operand::Special(Special::TidY) => thread / launch.lanes,
+            Operand::Special(Special::Laneid) => thread % 32,
+            Operand::Special(Special::NtidX) => launch.lanes,
+            Operand::Special(Special::NtidY) => launch.workers,
+            Operand::Special(Special::CtaidX) => gang.index,
+            Operand::Special(Special::NctaidX) => launch.gangs,
+            Operand::Special(other) => unimplemented!("{other:?}"),
+            Operand::Local(local) if frame.function.locals[local].space == Space::Param => {
+                launch.values
             }
-            Operand::Immediate(bits) => *bits,
-            Operand::Address(base, offset) => {
-                self.read(gang, id, base).wrapping_add_signed(*offset)
+            Operand::Local(local) => {
+                LOCAL + ((stack.len() as u64) << 30) + (u64::from(local.as_u32()) << 20)
             }
-            Operand::List(halves) => {
-                self.read(gang, id, &halves[0]) & low_bits(32)
-                    | self.read(gang, id, &halves[1]) << 32
-            }
-            Operand::Element(_) => unimplemented!("vector registers"),
-            Operand::Name("%acc_rs_items") => SECOND_PARAMETER,
-            Operand::Name("%tid.x") => thread % launch.lanes,
-            Operand::Name("%tid.y") => thread / launch.lanes,
-            Operand::Name("%laneid") => thread % 32,
-            Operand::Name("%ntid.x") => launch.lanes,
-            Operand::Name("%ntid.y") => launch.workers,
-            Operand::Name("%ctaid.x") => gang.index,
-            Operand::Name("%nctaid.x") => launch.gangs,
-            Operand::Name(name) => {
-                let space = match *name {
-                    "__oacc_bcast" | "__worker_red" | "__vector_red" => SHARED,
-                    _ if name.starts_with('%') => LOCAL,
-                    _ => GLOBAL,
+            Operand::Symbol(symbol) => {
+                let (name, Some(variable)) =
+                    (frame.module.name(symbol), frame.module.variable(symbol))
+                else {
+                    return 0;
                 };
-                // A function's local variables are not its caller's.
-                let depth = if space == LOCAL {
-                    gang.threads[id].stack.len() as u64
+                if let Some(&known) = self.variables.get(name) {
+                    return known;
+                }
+                let space = if variable.space == Space::Shared {
+                    SHARED
                 } else {
-                    0
+                    GLOBAL
                 };
-                let next = space + ((self.variables.len() as u64) << 20);
-                *self.variables.entry(name).or_insert(next) + (depth << 16)
+                let start = space + ((self.variables.len() as u64) << 20);
+                for (address, value) in (start..)
+                    .step_by(variable.ty.bytes() as usize)
+                    .zip(&variable.initializer)
+                {
+                    if let Initial::Bits(bits) = *value {
+                        self.exchange([0; 2], address, variable.ty.bits(), |_| bits);
+                    }
+                }
+                *self.variables.entry(name).or_insert(start)
             }
         }
     }
@@ -300,144 +288,122 @@ impl<'a> Machine<'a> {
     }
 
     fn step(&mut self, gang: &mut Gang<'a>, id: usize) {
-        let frame = gang.threads[id].stack.last_mut().unwrap();
-        let code = frame.code.clone();
-        let (instruction, opcode) = (
-            &code.function.instructions[frame.next],
-            &code.opcodes[frame.next],
-        );
-        frame.next += 1;
-        if instruction
-            .guard
-            .is_some_and(|guard| (frame.registers[guard.register.0] & 1 == 1) != guard.runs_on)
-        {
-            return;
-        }
-        match (
-            opcode.name,
-            opcode.modifier,
-            instruction.operands.as_slice(),
-        ) {
-            ("bra", _, [Operand::Name(label)]) => frame.next = code.function.labels[label],
-            ("ld", "param", [to, Operand::Address(name, _)])
-                if name_of(name) != "%acc_rs_items" =>
-            {
-                frame.set(to, frame.parameters[name_of(name)])
+        let thread = &mut gang.threads[id];
+        let frame = thread.stack.last_mut().unwrap();
+        let block = &frame.function.blocks[frame.next.0];
+        let instruction = block.instructions.get(frame.next.1);
+        let guard = instruction.map_or(block.terminator.guard(), |each| each.guard);
+        let holds = guard.is_none_or(|it| {
+            (frame.registers[it.register.as_u32() as usize] & 1 == 1) == it.runs_on
+        });
+        frame.next.1 += 1;
+        match (instruction, block.terminator) {
+            (Some(instruction), _) if holds => self.operate(gang, id, instruction),
+            (Some(_), _) => {}
+            (None, Terminator::Jump(to)) => frame.next = (to, 0),
+            (
+                None,
+                Terminator::Branch {
+                    taken, otherwise, ..
+                },
+            ) => frame.next = (if holds { taken } else { otherwise }, 0),
+            (None, _) => {
+                let result = frame
+                    .function
+                    .result
+                    .map(|each| frame.registers[each.as_u32() as usize]);
+                thread.stack.pop();
+                match thread.stack.is_empty() {
+                    true => thread.wait = Wait::Ever,
+                    false => thread.resume(result.unwrap_or(0)),
+                }
             }
-            ("st", "param", [Operand::Address(name, _), value]) => {
-                let value = self.read(gang, id, value);
-                gang.threads[id]
-                    .stack
-                    .last_mut()
-                    .unwrap()
-                    .parameters
-                    .insert(name_of(name), value);
-            }
-            ("call", _, [Operand::Name(name), Operand::List(arguments)]) => {
-                let values: Vec<_> = arguments
-                    .iter()
-                    .map(|each| frame.parameters[name_of(each)])
-                    .collect();
-                gang.threads[id].stack.push(self.enter(name, &values));
-            }
-            ("ret", ..) if gang.threads[id].stack.len() > 1 => drop(gang.threads[id].stack.pop()),
-            ("ret", ..) => gang.threads[id].wait = Wait::Ever,
-            ("membar", ..) => {}
-            _ => self.operate(gang, id, instruction, opcode),
         }
     }
 
-    fn operate(
-        &mut self,
-        gang: &mut Gang<'a>,
-        id: usize,
-        instruction: &Instruction<'a>,
-        opcode: &Decoded,
-    ) {
-        let has_destination = !matches!(opcode.name, "st" | "red" | "bar" | "barrier");
-        let mut values = [0; 4];
-        for (value, operand) in values
-            .iter_mut()
-            .zip(&instruction.operands[has_destination.into()..])
-        {
+    fn operate(&mut self, gang: &mut Gang<'a>, id: usize, instruction: &Instruction) {
+        let (opcode, mut values) = (instruction.opcode, [0; 8]);
+        for (value, &operand) in values.iter_mut().zip(&instruction.sources) {
             *value = self.read(gang, id, operand);
         }
-        let ([a, b, c, d], bits) = (values, opcode.from.bits);
+        values[0] = values[0].wrapping_add_signed(instruction.offset.into());
+        let ([a, b, c, d, ..], bits) = (values, opcode.ty.bits());
         let (owners, lane) = ([gang.owner, gang.owner + 1 + id as u64], id % 32);
-        let wait = &mut gang.threads[id].wait;
-        let result = match (opcode.name, opcode.modifier) {
-            ("activemask", _) => return *wait = Wait::Company,
-            ("bar", _) if instruction.opcode.has("warp") => {
-                return *wait = Wait::Lanes {
-                    mask: a,
-                    value: 0,
-                    source: lane,
-                };
-            }
-            ("bar" | "barrier", _) => return gang.arrive(id, a & 15, b & low_bits(32)),
-            ("shfl", direction) => {
-                let source = b as u32 as usize + if direction == "down" { lane } else { 0 };
-                return *wait = Wait::Lanes {
-                    mask: d,
-                    value: a,
-                    source: if source < 32 { source } else { lane },
-                };
-            }
-            ("setp", "and") if instruction.opcode.has("ne") => u64::from(a != b) & c,
-            ("isspacep", _) => (SHARED..LOCAL).contains(&a).into(),
-            ("ld", _) => integer(self.exchange(owners, a, bits, |old| old), opcode.from) as u64,
-            ("st", _) => self.exchange(owners, a, bits, |_| b),
-            ("atom" | "red", operation) => {
-                self.atomics += 1;
-                // In global memory, a sum of floats flushes subnormal numbers to zero.
-                let flushes = a < SHARED && opcode.from.kind == Kind::Float && bits == 32;
-                let flush = |x: u64| {
-                    if flushes && x & 0x7f80_0000 == 0 {
-                        x & 0x8000_0000
-                    } else {
-                        x
-                    }
-                };
-                self.exchange(owners, a, bits, |old| match operation {
-                    "cas" => {
-                        if old == b & low_bits(bits) {
-                            c
-                        } else {
-                            old
-                        }
-                    }
-                    "exch" => b,
-                    _ => flush(compute(operation, opcode, [flush(old), flush(b), 0])),
-                })
-            }
-            (name, _) => compute(name, opcode, [a, b, c]),
+        let thread = &mut gang.threads[id];
+        let among = |mask, source: usize| Wait::Lanes {
+            mask: mask & low_bits(32),
+            value: a,
+            source: if source < 32 { source } else { lane },
         };
-        if has_destination {
-            gang.threads[id]
-                .stack
-                .last_mut()
-                .unwrap()
-                .set(&instruction.operands[0], result);
+        let element = |index: usize| a + index as u64 * u64::from(bits / 8);
+        let mut results = [0; 4];
+        match opcode.op {
+            _ if opcode.is_mark() || opcode.is_fence() => {}
+            Op::Call => {
+                let caller = thread.stack.last().unwrap().module;
+                let name = caller.name(instruction.callee().unwrap());
+                return thread
+                    .stack
+                    .push(self.enter(Some(caller), name, &values[1..]));
+            }
+            Op::Activemask => return thread.wait = Wait::Company,
+            Op::Bar if opcode.has(Modifier::Warp) => return thread.wait = among(a, lane),
+            Op::Bar | Op::Barrier => return gang.arrive(id, a & 15, b & low_bits(32)),
+            Op::Shfl => {
+                let source = b as u32 as usize + if opcode.has(Modifier::Down) { lane } else { 0 };
+                return thread.wait = among(d, source);
+            }
+            Op::Isspacep => results[0] = (SHARED..LOCAL).contains(&a).into(),
+            Op::Unpack => results = [a & low_bits(32), a >> 32, 0, 0],
+            Op::Ld => {
+                for (index, result) in results[..instruction.elements()].iter_mut().enumerate() {
+                    *result = integer(
+                        self.exchange(owners, element(index), bits, |old| old),
+                        opcode.ty,
+                    ) as u64;
+                }
+            }
+            Op::St => {
+                for (index, &value) in values[1..instruction.sources.len()].iter().enumerate() {
+                    self.exchange(owners, element(index), bits, |_| value);
+                }
+            }
+            Op::Atom | Op::Red => {
+                self.atomics += 1;
+                results[0] = self.exchange(owners, a, bits, |old| atomic(opcode, a, [old, b, c]));
+            }
+            _ => results[0] = compute(opcode, [a, b, c, d]),
         }
+        thread.stack.last_mut().unwrap().set(instruction, results);
     }
 }
 
-fn name_of<'a>(operand: &Operand<'a>) -> &'a str {
-    let Operand::Name(name) = operand else {
-        panic!("{operand:?} is not a name")
+/// What an atomic instruction leaves at an address.
+fn atomic(opcode: Opcode, address: u64, [old, b, c]: [u64; 3]) -> u64 {
+    // In global memory, a sum of floats flushes subnormal numbers to zero.
+    let flushes = address < SHARED && opcode.ty == Type::F32;
+    let flush = |x: u64| {
+        if flushes && x & 0x7f80_0000 == 0 {
+            x & 0x8000_0000
+        } else {
+            x
+        }
     };
-    name
+    match opcode.modifiers.iter().last().unwrap() {
+        Modifier::Cas if old == b & low_bits(opcode.ty.bits()) => c,
+        Modifier::Cas => old,
+        Modifier::Exch => b,
+        other => {
+            let plain = Opcode::new(Op::named(other.name()).unwrap(), opcode.ty);
+            flush(compute(plain, [flush(old), flush(b), 0, 0]))
+        }
+    }
 }
 
 impl Frame<'_> {
-    fn set(&mut self, operand: &Operand, value: u64) {
-        match operand {
-            Operand::Register(register) => self.registers[register.0] = value,
-            Operand::List(halves) => halves
-                .iter()
-                .zip([value, value >> 32])
-                .for_each(|(half, value)| self.set(half, value)),
-            _ => {}
+    fn set(&mut self, instruction: &Instruction, values: [u64; 4]) {
+        for (register, value) in instruction.results.iter().zip(values) {
+            self.registers[register.as_u32() as usize] = value;
         }
     }
 }
@@ -446,13 +412,8 @@ impl Thread<'_> {
     /// Ends the instruction that the thread waits in.
     fn resume(&mut self, result: u64) {
         let frame = self.stack.last_mut().unwrap();
-        let code = frame.code.clone();
-        for destination in code.function.instructions[frame.next - 1]
-            .split_operands()
-            .0
-        {
-            frame.set(destination, result);
-        }
+        let instruction = &frame.function.blocks[frame.next.0].instructions[frame.next.1 - 1];
+        frame.set(instruction, [result; 4]);
         self.wait = Wait::Nothing;
     }
 }

@@ -1,0 +1,16 @@
+//! What passes and the runtime ask about a function. Nothing here changes one.
+
+pub mod effects;
+pub mod escape;
+pub mod flow;
+pub mod frame_accesses;
+pub mod gang_loops;
+pub mod graph;
+pub mod idioms;
+pub mod items;
+pub mod listing;
+pub mod origin;
+pub mod polynomial;
+pub mod private_items;
+pub mod uniformity;
+pub mod written_variables;

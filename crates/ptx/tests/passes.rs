@@ -1,0 +1,141 @@
+//! What the passes make of GCC's code for `loops/loops.c`. `ptx_simulation.rs` runs the results.
+
+use acc_ptx::{Optimized, Options, Packing, embedded, optimize, text};
+
+const O0: &str = include_str!("loops/O0.ptx");
+const O2: &str = include_str!("loops/O2.ptx");
+
+fn optimized(objects: &[&str], compute_capability: u32) -> Optimized {
+    let shapes = embedded::likely_shapes(objects);
+    optimize(
+        objects,
+        &Options {
+            shapes,
+            ..Options::new(compute_capability)
+        },
+    )
+}
+
+/// The optimised text of the function whose name starts with `name`.
+fn function(optimized: &Optimized, name: &str) -> String {
+    let module = optimized.objects[0].as_ref().unwrap();
+    let mut definitions = module.split_inclusive("\n}\n.").filter_map(|each| {
+        let start = each[..each.find("\n{\n")?]
+            .rfind('\n')
+            .map_or(0, |at| at + 1);
+        Some(each[start..].trim_end_matches('.'))
+    });
+    let header = format!(" {name}$");
+    definitions
+        .find(|each| each.lines().next().unwrap().contains(&header))
+        .expect(name)
+        .to_owned()
+}
+
+#[test]
+fn kernels_are_as_reviewed() {
+    let optimized = optimized(&[O2], 90);
+    for name in [
+        "lanes",
+        "collapsed",
+        "gangs_alone",
+        "read_then_written",
+        "rows",
+        "routine",
+        "atomics",
+    ] {
+        insta::assert_snapshot!(name, function(&optimized, name));
+    }
+}
+
+#[test]
+fn only_a_lock_keeps_a_pass_from_its_work() {
+    for ptx in [O0, O2] {
+        let optimized = optimized(&[ptx], 90);
+        let remarks = Vec::from_iter(
+            optimized
+                .remarks
+                .iter()
+                .map(|each| (&*each.function, &*each.pass)),
+        );
+        assert_eq!(remarks, [("gangs_with_a_lock$_omp_fn$0", "pack_gangs")]);
+        let packing = |name| {
+            optimized
+                .kernels
+                .iter()
+                .find(|each| each.name.starts_with(name))
+                .unwrap()
+                .packing
+        };
+        assert_eq!(
+            [
+                "gangs_alone",
+                "serial",
+                "gangs_with_a_lock",
+                "lanes",
+                "rows"
+            ]
+            .map(packing),
+            [
+                Packing::Threads,
+                Packing::Threads,
+                Packing::Warps,
+                Packing::Warps,
+                Packing::Blocks
+            ]
+        );
+        assert!(
+            !function(&optimized, "maths").contains("call")
+                && !function(&optimized, "routine").contains("call")
+        );
+    }
+}
+
+#[test]
+fn a_frame_stays_in_memory_only_if_it_is_indexed() {
+    let optimized = optimized(&[O2], 90);
+    let has_frame = |name| function(&optimized, name).contains(".local");
+    assert_eq!(
+        ["routine", "maths", "indexed_frame"].map(has_frame),
+        [false, false, true]
+    );
+}
+
+#[test]
+fn floats_are_computed_as_doubles_only_where_that_is_fast() {
+    let calls = |capability| function(&optimized(&[O2], capability), "maths").contains("tanhf");
+    assert_eq!([90, 89].map(calls), [false, true]);
+}
+
+#[test]
+fn a_function_that_the_program_defines_is_not_replaced() {
+    let own = O2.to_owned()
+        + ".visible .func (.param .f64 %out) log (.param .f64 %in) { st.param.f64 [%out], 0d4045000000000000; }";
+    assert!(function(&optimized(&[&own], 90), "maths").contains("0d4045000000000000"));
+}
+
+#[test]
+fn a_library_function_is_inlined_unless_it_names_something_of_its_own() {
+    let caller =
+        ".version 6.0\n.target sm_30\n.address_size 64\n.extern .func helper (.param .u64 %in);
+        .entry k$0 (.param .u64 %in) { call helper, (%in); }";
+    let is_inlined = |body: &str| {
+        let library = format!(
+            ".version 6.0\n.target sm_30\n.address_size 64\n.global .u64 state;
+// BEGIN GLOBAL FUNCTION DEF: helper\n.visible .func helper (.param .u64 %in) {{ .reg .u64 %p; ld.param.u64 %p, [%in]; {body} }}"
+        );
+        optimized(&[caller, &library], 90).objects[0]
+            .as_ref()
+            .is_some_and(|text| !text.contains("call"))
+    };
+    assert_eq!(
+        ["st.u64 [%p], 1;", "st.global.u64 [state], %p;"].map(is_inlined),
+        [true, false]
+    );
+}
+
+#[test]
+fn every_maths_function_is_understood() {
+    let module = text::parse(include_str!("../../../kernels/maths/maths.ptx")).unwrap();
+    assert_eq!(module.unparsed, []);
+}
