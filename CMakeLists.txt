@@ -3,9 +3,9 @@ cmake_minimum_required(VERSION 3.20)
 project(acc_rs_tests LANGUAGES C CXX Fortran)
 
 enable_testing()
-include(cmake/Toolchain.cmake)
-include(cmake/Programs.cmake)
-include(cmake/Tests.cmake)
+include(tests/cmake/Toolchain.cmake)
+include(tests/cmake/Programs.cmake)
+include(tests/cmake/Tests.cmake)
 
 foreach(folder IN ITEMS
     c_tests/support fortran_tests/support

@@ -41,4 +41,4 @@ clean: ## Remove everything that was built
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
 
-include $(sort $(wildcard mk/*.mk))
+include $(sort $(wildcard scripts/make/*.mk))

@@ -158,7 +158,7 @@ if(ACC_OFFLOAD)
 
   add_library(openmp_library SHARED openmp_library.c)
   target_compile_options(openmp_library PRIVATE ${flags})
-  target_link_options(openmp_library PRIVATE ${flags} -B${PROJECT_SOURCE_DIR}/tools/mkoffload LINKER:-z,notext)
+  target_link_options(openmp_library PRIVATE ${flags} -B${PROJECT_SOURCE_DIR}/packaging/mkoffload LINKER:-z,notext)
   acc_add_program(openmp_data HARNESS OPENMP SOURCES openmp_data.c LIBRARIES openmp_library
     OPTIONS -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
   acc_add_cases(openmp_data DEVICES 2 ON emulated fake gpu)

@@ -1,12 +1,12 @@
 //! The fuzzers' checks on seeded random bytes, and sizes that must be refused.
 
-#[path = "../fuzz/checks/clauses.rs"]
+#[path = "fuzz/checks/clauses.rs"]
 mod clauses;
-#[path = "../fuzz/checks/directives.rs"]
+#[path = "fuzz/checks/directives.rs"]
 mod directives;
-#[path = "../fuzz/checks/environment.rs"]
+#[path = "fuzz/checks/environment.rs"]
 mod environment;
-#[path = "../fuzz/checks/ptx.rs"]
+#[path = "fuzz/checks/ptx.rs"]
 mod ptx;
 
 use std::cell::Cell;

@@ -1,6 +1,6 @@
 # Programs that are linked as -gpu=managed links them.
 
-set(sources ${PROJECT_SOURCE_DIR}/nvidia/managed)
+set(sources ${PROJECT_SOURCE_DIR}/crates/cli/support/managed)
 add_library(managed_heap STATIC ${sources}/malloc.c ${sources}/new.c)
 target_compile_options(managed_heap PRIVATE -fPIC)
 target_link_libraries(managed_heap PRIVATE acc_rs)

@@ -4,13 +4,14 @@ if(NOT ACC_OFFLOAD OR ACC_GCC_VERSION LESS 11)
   return()
 endif()
 
-set(sources ${PROJECT_SOURCE_DIR}/nvidia)
+set(sources ${PROJECT_SOURCE_DIR}/crates/cli/support)
 set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
 set(archive ${CMAKE_CURRENT_BINARY_DIR}/libacc_rs_nvidia.a)
 set(stand_ins ${ACC_STAGE}/stand_ins)
 set(libraries cublas.so.13 cusparse.so.12 cufft.so.12 curand.so.10 cudart.so.13)
 list(TRANSFORM libraries PREPEND ${stand_ins}/lib)
-file(GLOB_RECURSE inputs CONFIGURE_DEPENDS ${sources}/* ${PROJECT_SOURCE_DIR}/crates/cli/src/bindings/*)
+file(GLOB_RECURSE inputs CONFIGURE_DEPENDS ${sources}/* ${PROJECT_SOURCE_DIR}/include/nvidia/*
+  ${PROJECT_SOURCE_DIR}/crates/cli/src/bindings/*)
 file(MAKE_DIRECTORY ${modules})
 
 add_custom_command(OUTPUT ${archive} ${libraries} DEPENDS ${inputs} make-stand-ins

@@ -1,4 +1,4 @@
-//! The managed heap, for `nvidia/managed`. These are no part of the interface, and never fail.
+//! The managed heap, for `crates/cli/support/managed`. These are no part of the interface, and never fail.
 
 use std::ffi::c_void;
 

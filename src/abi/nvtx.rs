@@ -1,4 +1,4 @@
-//! The program's own NVTX ranges and marks, for `nvidia/nvtx.c`. They are no part of the interface.
+//! The program's own NVTX ranges and marks, for `crates/cli/support/nvtx.c`. They are no part of the interface.
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_int};

@@ -1,6 +1,6 @@
 //! The fuzzer's check, on seeded random bytes.
 
-#[path = "../../../fuzz/checks/source.rs"]
+#[path = "../../../tests/fuzz/checks/source.rs"]
 mod source;
 
 use std::cell::Cell;

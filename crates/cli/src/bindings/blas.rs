@@ -8,7 +8,7 @@
 //! | `legacy` | `call cublasDaxpy(...)` | on the host or the device |
 //! | `plain` | `call daxpy(...)`, which for host data is the host's BLAS | on the host or the device |
 //!
-//! `nvidia/modules/blas.txt` describes the table.
+//! `include/nvidia/blas.txt` describes the table.
 
 use anyhow::{Context, Result, bail};
 

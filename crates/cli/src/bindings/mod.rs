@@ -1,4 +1,4 @@
-//! Expands the templates of `nvidia/modules` into Fortran, for `nvidia/build`.
+//! Expands the templates of `include/nvidia` into Fortran, for `crates/cli/support/build`.
 //!
 //! A template is Fortran in which three kinds of line stand for procedures:
 //!

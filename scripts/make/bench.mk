@@ -48,8 +48,8 @@ $(BENCH)/bin/loops_rebuilt: bench/programs/loops.c bench/programs/loops.h $(BENC
 	$(BENCH)/prefix/bin/acc-rs cc -O2 $< $(BENCH)/objects/harness.o -lm -o $@
 
 # What -gpu=managed adds to a link.
-$(BENCH)/bin/solver_managed: SOLVER_FLAGS := -DMANAGED nvidia/managed/malloc.c -Wl,@nvidia/managed/managed.options -L$(LIB_DIR) -lacc_rs
-$(BENCH)/bin/solver_managed: nvidia/managed/malloc.c | library
+$(BENCH)/bin/solver_managed: SOLVER_FLAGS := -DMANAGED crates/cli/support/managed/malloc.c -Wl,@crates/cli/support/managed/managed.options -L$(LIB_DIR) -lacc_rs
+$(BENCH)/bin/solver_managed: crates/cli/support/managed/malloc.c | library
 
 $(BENCH_SOLVERS): bench/programs/solver.F90 $(BENCH)/objects/harness.o
 	@mkdir -p $(@D)

@@ -1,6 +1,6 @@
 //! Any source is rewritten, passed on, or refused with an error that gives a line.
 
-#[path = "../../crates/frontend/tests/support/mod.rs"]
+#[path = "../../../crates/frontend/tests/support/mod.rs"]
 mod support;
 
 use std::path::Path;

@@ -1,9 +1,9 @@
 # Coverage-guided fuzzing. `cargo test` runs the same checks on seeded bytes, in tests/parsers.rs.
 #
-#   make fuzz-ptx FUZZ_SECONDS=600   one target; an input that fails is left in fuzz/artifacts
+#   make fuzz-ptx FUZZ_SECONDS=600   one target; an input that fails is left in tests/fuzz/artifacts
 
 FUZZ_SECONDS ?= 60
-FUZZERS := $(patsubst fuzz/targets/%.rs,fuzz-%,$(wildcard fuzz/targets/*.rs))
+FUZZERS := $(patsubst tests/fuzz/targets/%.rs,fuzz-%,$(wildcard tests/fuzz/targets/*.rs))
 CARGO_FUZZ := build/cargo-fuzz/bin/cargo-fuzz
 
 .PHONY: fuzz $(FUZZERS) lint-fuzz
@@ -21,7 +21,7 @@ FUZZ_OPTIONS := --target-dir build/fuzz
 $(FUZZERS): fuzz-%: $(CARGO_FUZZ)
 	@scripts/need-packages g++ gfortran
 	@mkdir -p build/fuzz/corpus/$*
-	$(CARGO_FUZZ) run --sanitizer none $(FUZZ_OPTIONS) $* build/fuzz/corpus/$* -- \
+	$(CARGO_FUZZ) run --fuzz-dir tests/fuzz --sanitizer none $(FUZZ_OPTIONS) $* build/fuzz/corpus/$* -- \
 	    -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 -verbosity=0 -print_final_stats=1
 
 $(CARGO_FUZZ): | rust
@@ -29,4 +29,4 @@ $(CARGO_FUZZ): | rust
 
 # Clippy sees the checks through tests/parsers.rs.
 lint-fuzz: rust
-	rustfmt --edition 2024 --check fuzz/targets/*.rs
+	rustfmt --edition 2024 --check tests/fuzz/targets/*.rs

@@ -15,8 +15,8 @@ class Verdict(Enum):
 
     PASSED = "pass"
     ONLY_OURS = "pass, and fail under libgomp"
-    EXCEPTED = "are exceptions (conformance/exceptions.toml)"
-    NEEDS_GPU = "need a real GPU (conformance/limits.toml, or a CUDA library)"
+    EXCEPTED = "are exceptions (tests/conformance/exceptions.toml)"
+    NEEDS_GPU = "need a real GPU (tests/conformance/limits.toml, or a CUDA library)"
     NEITHER = "fail, as under libgomp"
     NOT_RUN = "did not run"
     FAILED = "FAIL"

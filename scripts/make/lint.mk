@@ -24,7 +24,7 @@ lint-python: $(LINT_ENV)/bin/mypy
 	$(LINT_ENV)/bin/ruff check $(call scripts,py,python)
 	$(LINT_ENV)/bin/mypy --strict --scripts-are-modules --cache-dir build/mypy $(call scripts,py,python)
 
-$(LINT_ENV)/bin/mypy: mk/lint.mk
+$(LINT_ENV)/bin/mypy: scripts/make/lint.mk
 	@scripts/need-packages git python3-venv
 	python3 -m venv $(LINT_ENV)
 	$(LINT_ENV)/bin/pip install --quiet --disable-pip-version-check ruff==0.14.0 mypy==1.18.2

@@ -1,6 +1,6 @@
 //! Any text is left alone, or becomes text with the same functions that reads as well.
 
-#[path = "../../crates/ptx/tests/ptx_support/kernels.rs"]
+#[path = "../../../crates/ptx/tests/ptx_support/kernels.rs"]
 mod kernels;
 
 use std::collections::BTreeSet;

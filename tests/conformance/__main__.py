@@ -1,4 +1,4 @@
-"""The command line: `python3 -m conformance build|run`."""
+"""The command line: `python3 -m tests.conformance build|run`."""
 
 import argparse
 import math
@@ -43,10 +43,12 @@ def _parser() -> argparse.ArgumentParser:
     jobs = min(12, len(os.sched_getaffinity(0)))
     shared.add_argument("--jobs", type=int, default=jobs, help="how many tests at a time")
 
-    parser = argparse.ArgumentParser(prog="python3 -m conformance")
+    parser = argparse.ArgumentParser(prog="python3 -m tests.conformance")
     commands = parser.add_subparsers(dest="command", required=True)
     builder = commands.add_parser("build", parents=[shared], help="compile the tests")
-    builder.add_argument("sources", type=_existing, help="the folder that conformance/fetch filled")
+    builder.add_argument(
+        "sources", type=_existing, help="the folder that tests/conformance/fetch filled"
+    )
     builder.add_argument("--wrappers", type=_existing, help="an installed acc-rs to build through")
 
     add = commands.add_parser("run", parents=[shared], help="run and compare").add_argument

@@ -9,7 +9,7 @@ ON ?= $(if $(wildcard /dev/nvidiactl /dev/dxg),gpu,simulated)
 .PHONY: conformance conformance-suite conformance-rebuilt conformance-pack conformance-fake-driver conformance-runner-test conformance-emulated
 
 conformance: library conformance-suite ## Run GCC's OpenACC tests; ON=gpu, simulated, emulated or fake
-	python3 -m conformance run --suite $(CONFORMANCE)/suite --library $(LIB_DIR)/libacc_rs.so \
+	python3 -m tests.conformance run --suite $(CONFORMANCE)/suite --library $(LIB_DIR)/libacc_rs.so \
 	    --on $(ON) $(if $(filter simulated,$(ON)),--timeout 300) \
 	    $(if $(filter fake,$(ON)),--fake-driver $(BUILD)/stage/fake) $(OPTIONS)
 
@@ -22,24 +22,24 @@ conformance-fake-driver:
 
 conformance-suite:
 	@scripts/need-packages g++-12 gfortran-12 gcc-12-offload-nvptx libgomp-plugin-nvptx1 python3 xz-utils
-	conformance/fetch $(CONFORMANCE)
+	tests/conformance/fetch $(CONFORMANCE)
 	scripts/copy-gcc-libraries gcc-12 $(CONFORMANCE)/suite/lib
-	python3 -m conformance build $(CONFORMANCE) --suite $(CONFORMANCE)/suite --jobs $(JOBS)
+	python3 -m tests.conformance build $(CONFORMANCE) --suite $(CONFORMANCE)/suite --jobs $(JOBS)
 
 conformance-rebuilt: library conformance-suite ## Run those tests as the wrappers build them, with the front end
 	packaging/lay-out $(LIB_DIR)/libacc_rs.so $(LIB_DIR)/acc-rs $(CONFORMANCE)/prefix
 	rm -rf $(CONFORMANCE)/rebuilt
 	scripts/copy-gcc-libraries gcc-12 $(CONFORMANCE)/rebuilt/lib
-	python3 -m conformance build $(CONFORMANCE) --suite $(CONFORMANCE)/rebuilt --jobs $(JOBS) \
+	python3 -m tests.conformance build $(CONFORMANCE) --suite $(CONFORMANCE)/rebuilt --jobs $(JOBS) \
 	    --wrappers $(CONFORMANCE)/prefix/bin/acc-rs
-	python3 -m conformance run --suite $(CONFORMANCE)/rebuilt --library $(LIB_DIR)/libacc_rs.so \
+	python3 -m tests.conformance run --suite $(CONFORMANCE)/rebuilt --library $(LIB_DIR)/libacc_rs.so \
 	    --on $(ON) --under acc-rs $(OPTIONS)
 
 # The suite itself keeps its symbols, by which the fake driver finds a region's host function.
 conformance-pack: conformance-suite ## Pack those tests for a GPU node, as build/conformance.tar.xz
 	rm -rf $(CONFORMANCE_PACK)
 	mkdir -p $(CONFORMANCE_PACK)/conformance $(CONFORMANCE_PACK)/suite
-	cp conformance/*.py conformance/*.toml $(CONFORMANCE_PACK)/conformance
+	cp tests/conformance/*.py tests/conformance/*.toml $(CONFORMANCE_PACK)/conformance
 	cp -r $(addprefix $(CONFORMANCE)/suite/,bin lib subr.ptx tests.json) $(CONFORMANCE_PACK)/suite
 	strip $(CONFORMANCE_PACK)/suite/bin/*/*
 	tar -C $(dir $(CONFORMANCE_PACK)) --sort=name -I 'xz -3' -cf build/conformance.tar.xz conformance
@@ -47,7 +47,7 @@ conformance-pack: conformance-suite ## Pack those tests for a GPU node, as build
 ci: conformance-runner-test conformance conformance-emulated
 
 conformance-emulated: library conformance-suite
-	python3 -m conformance run --suite $(CONFORMANCE)/suite --library $(LIB_DIR)/libacc_rs.so --on emulated
+	python3 -m tests.conformance run --suite $(CONFORMANCE)/suite --library $(LIB_DIR)/libacc_rs.so --on emulated
 
 conformance-runner-test:
-	python3 -m unittest --quiet conformance.test_judgement
+	python3 -m unittest --quiet tests.conformance.test_judgement
