@@ -1,4 +1,4 @@
-//! An OpenACC runtime for programs built with GCC. `docs/architecture.md` is the map.
+//! An OpenACC runtime for programs built with GCC. `docs/contributing/architecture.md` is the map.
 
 pub mod abi;
 pub mod address;

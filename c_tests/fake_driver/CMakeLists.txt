@@ -1,4 +1,4 @@
-# The fake CUDA driver and libraries, under the real ones' file names. See docs/fake-driver.md.
+# The fake CUDA driver and libraries, under the real ones' file names. See docs/contributing/fake-driver.md.
 
 # For a program that only asks the fake driver questions, through fake_driver.h.
 add_library(fake_headers INTERFACE)

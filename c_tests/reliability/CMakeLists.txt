@@ -1,4 +1,4 @@
-# Tests for long jobs. With ACC_TEST_STRESS set, each takes its long form. See docs/reliability.md.
+# Tests for long jobs. With ACC_TEST_STRESS set, each takes its long form. See docs/contributing/reliability.md.
 if(ACC_GCC_VERSION LESS 10)
   return()
 endif()

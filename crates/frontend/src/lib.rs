@@ -2,7 +2,7 @@
 //!
 //! [`rewrite`] reads preprocessed source into one `model`, runs the list of `passes` over it, and
 //! writes it back with line markers. It starts no process and opens no file. `docs/frontend.md`
-//! says what users get, and `docs/frontend-design.md` how it is done.
+//! says what users get, and `docs/contributing/frontend-design.md` how it is done.
 
 mod analysis;
 mod cursor;

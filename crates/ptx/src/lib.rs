@@ -1,6 +1,6 @@
 //! The compiler that runs on GCC's PTX when an image loads: text in; text, facts and remarks out.
 //!
-//! `pipeline.rs` lists the passes, and is the place to start. `docs/optimizer.md` is the manual.
+//! `pipeline.rs` lists the passes, and is the place to start. `docs/contributing/optimizer.md` is the manual.
 
 mod analysis;
 mod context;
