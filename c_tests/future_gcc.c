@@ -1,6 +1,8 @@
 /* Calls as a later GCC might make them. What we do not know is named, and never guessed at. */
+#define _GNU_SOURCE
 #include "check.h"
 
+#include <dlfcn.h>
 #include <openacc.h>
 #include <stddef.h>
 
@@ -65,4 +67,14 @@ CASE(tables_that_disagree_on_a_variable_are_refused) // ON fake FAILS "variable 
     } image[] = {{object, 1}, {names, 1}, {NULL, 0}};
     GOMP_offload_register_ver(1 << 16 | 1, host_table, PTX, image);
     acc_update_device(&scale, sizeof scale);
+}
+
+CASE(a_libgomp_that_is_too_old_is_no_excuse_for_the_host) // ON fake FAILS "libgomp that is too old for its GPU code"
+{
+    enum { NEEDS_SHARED_MEMORY = 0x20 };
+    static const void *const empty[16], *const image[16] = {(void *)NEEDS_SHARED_MEMORY};
+    if (dlsym(RTLD_DEFAULT, "GOMP_target_map_indirect_ptr"))
+        skip("this libgomp can load the images of GCC 14");
+    GOMP_offload_register_ver(3 << 16 | 1, empty, PTX, image);
+    GOMP_target_update_ext(0, 0, NULL, NULL, NULL, 0, NULL);
 }

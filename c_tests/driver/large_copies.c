@@ -81,6 +81,22 @@ CASE(synchronous_copies_are_staged_within_the_cores)
 
 int omp_get_num_procs(void);
 
+/* The most cores that any thread of the process may run on. */
+static int widest_affinity(void)
+{
+    int widest = 0;
+    DIR *threads = opendir("/proc/self/task");
+    CHECK(threads);
+    for (const struct dirent *entry; (entry = readdir(threads));) {
+        cpu_set_t cores;
+        pid_t thread = atoi(entry->d_name);
+        if (sched_getaffinity(thread, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) > widest)
+            widest = CPU_COUNT(&cores);
+    }
+    closedir(threads);
+    return widest;
+}
+
 CASE(the_binding_of_openmp_does_not_confine_them) // ENV OMP_PROC_BIND=true OMP_PLACES=threads
 {
     if (omp_get_num_procs() == 1)
@@ -89,6 +105,13 @@ CASE(the_binding_of_openmp_does_not_confine_them) // ENV OMP_PROC_BIND=true OMP_
     round_trip(pageable(LARGE), LARGE, acc_async_sync);
     CHECK_EQ(last_record(FAKE_UPLOAD).from.memory, FAKE_PINNED);
     CHECK_EQ(usable_cores(), 1);
+    /* A copy thread sets its affinity once it runs, and ends when it has been idle for a while. */
+    for (int tries = 0; widest_affinity() == 1; tries++) {
+        CHECK(tries < 20);
+        unsigned char *data = pageable(4 * MiB);
+        round_trip(data, 4 * MiB, acc_async_sync);
+        free(data - 1);
+    }
 }
 
 CASE(one_core_leaves_them_to_the_driver)
