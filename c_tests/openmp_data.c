@@ -147,3 +147,14 @@ CASE(fortified_calls_work_in_both_kinds_of_region) // STDOUT "^OpenACC 6$" "^Ope
 #pragma omp target
     printf("OpenMP %d\n", scaled(three));
 }
+
+CASE(an_update_leaves_the_host_its_own_pointer)
+{
+    static int values[N];
+    static struct { int *values; } holder = {values};
+    acc_copyin(values, sizeof values);
+    acc_copyin(&holder, sizeof holder);
+    acc_attach((void **)&holder.values);
+#pragma omp target update from(holder)
+    CHECK(holder.values == values);
+}

@@ -171,6 +171,16 @@ contains
     call check(all(a(2::2) == 0) .and. all(points%x == 0), 'nor were they sent')
     !$acc end data
   end subroutine
+
+  ! GCC's size for `ys` is that of its elements alone, which the first half of `points` would hold.
+  subroutine pointer_past_what_is_present()
+    type(point), target, save :: points(100)
+    integer, pointer :: ys(:)
+    ys => points%y
+    !$acc data copyin(points(1:60))
+    !$acc update self(ys)
+    !$acc end data
+  end subroutine
 end module
 
 program values
@@ -192,6 +202,8 @@ program values
     call component_leaves_by_a_routine()
   case ('updates_of_a_pointer_leave_its_gaps_alone')
     call pointers_with_gaps()
+  case ('a_pointer_with_gaps_must_be_present_whole') ! FAILS "only partly present"
+    call pointer_past_what_is_present()
   case default
     call unknown_case()
   end select

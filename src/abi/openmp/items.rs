@@ -68,7 +68,7 @@ pub fn update(clauses: &[Clause]) -> Result {
         return Ok(());
     }
     as_directive(clauses, |directive| {
-        data::update(directive, Origin::Routine)
+        data::update(directive, Origin::WholeDirective)
     })
 }
 

@@ -21,7 +21,7 @@ pub enum Origin {
     Routine,
     /// A directive, from which GCC has dropped any `declare` variable.
     Directive,
-    /// A directive that the front end has seen to be whole.
+    /// A directive that has lost nothing: OpenMP's, or one that the front end has checked.
     WholeDirective,
 }
 
@@ -87,13 +87,13 @@ fn update_item(work: &mut Work, data: Data, next: Option<&Clause>, origin: Origi
     leftovers::make_way_for_variable(work.device, data.host);
     let section = match next {
         Some(Clause::Data(next)) if next.is_descriptor => {
-            with_gaps(work.device, data.host, next.host)
+            with_gaps(work.device, data.host, next.host)?
         }
         _ => None,
     };
     let (host, elements) = match section {
         Some((host, elements)) => (host, Some(elements)),
-        // Were an attached pointer left out here, nothing would remain: its value is what is wanted.
+        // Programs read the device's value of an attached pointer this way under libgomp.
         None if origin == Origin::Routine && data.copy_out && data.host.len() == POINTER_SIZE => {
             (data.host, Some(iter::once(0..POINTER_SIZE).collect()))
         }
@@ -114,18 +114,31 @@ fn with_gaps(
     device: &Device,
     host: HostRange,
     descriptor: HostRange,
-) -> Option<(HostRange, Pieces)> {
-    let array = Descriptor::recognise(descriptor).filter(|array| !array.is_contiguous())?;
+) -> Result<Option<(HostRange, Pieces)>> {
+    let Some(array) = Descriptor::recognise(descriptor).filter(|array| !array.is_contiguous())
+    else {
+        return Ok(None);
+    };
     let first = host.start() - array.base;
     let len = array
-        .reach()?
-        .checked_sub(first)?
-        .min(array.widen(host.len())?);
-    let owner = device
+        .reach()
+        .and_then(|reach| reach.checked_sub(first))
+        .zip(array.widen(host.len()));
+    let Some(len) = len.map(|(to_the_last, named)| to_the_last.min(named)) else {
+        return Ok(None);
+    };
+    let start = HostRange::empty(host.start());
+    let Some(owner) = device
         .read_table()
-        .overlapping(HostRange::empty(host.start()))?
-        .host;
+        .overlapping(start)
+        .map(|owner| owner.host)
+    else {
+        return Ok(None);
+    };
     let rest = owner.rest_from(host.start());
+    if len > rest.len() {
+        return Err(Error::PartlyPresent(host));
+    }
     let within = |at: usize| at.saturating_sub(first).min(len);
     let elements = || {
         array
@@ -133,7 +146,7 @@ fn with_gaps(
             .map(|run| within(run.start)..within(run.end))
             .collect()
     };
-    (len <= rest.len()).then(|| (rest.part(0, len), elements()))
+    Ok(Some((rest.part(0, len), elements())))
 }
 
 /// Copies `host`, or those `elements` of it. The program has `named` it, or it was only inferred.

@@ -166,7 +166,7 @@ pub fn carry_out(request: Request, intent: Intent, moment: Moment, queue: QueueI
         };
         match moment {
             Moment::Exit => super::exit_data(directive, Lifetime::Dynamic)?,
-            Moment::Update => super::update(directive, Origin::Routine)?,
+            Moment::Update => super::update(directive, Origin::WholeDirective)?,
             _ => _ = super::enter_data(directive, Lifetime::Dynamic)?,
         }
     }
