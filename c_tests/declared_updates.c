@@ -100,3 +100,15 @@ CASE(a_variable_that_both_sides_changed_stops_the_program) // ON fake gpu FAILS 
     total = 7;
 #pragma acc update self(total)
 }
+
+CASE(beside_other_data_it_gets_a_warning) // ON fake gpu STDERR "^acc-rs: warning: the update at .* does not copy total"
+{
+    static int other;
+    record_on_device(1);
+    total = 7;
+#pragma acc data copyin(other)
+    {
+#pragma acc update self(total, other)
+    }
+    CHECK_EQ(total, 7);
+}

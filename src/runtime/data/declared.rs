@@ -16,7 +16,7 @@ use super::pieces::Pieces;
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::backend::After;
 use crate::error::{Error, Result};
-use crate::observe::Call;
+use crate::observe::{Call, Place, variable_name, warn};
 use crate::runtime::clause::{Clause, Direction};
 use crate::runtime::image_facts::ImageFacts;
 use crate::runtime::work::Work;
@@ -48,6 +48,8 @@ pub struct Variable {
     is_named: bool,
     /// It is a Fortran pointer or descriptor, which the constructs on its array keep up to date.
     is_pointer: bool,
+    /// The user has been told that an update may have missed it.
+    has_warned: bool,
 }
 
 /// The sides on which a variable has changed, in the bytes in which the two differ.
@@ -82,6 +84,7 @@ impl Variable {
             agreed: initial,
             is_named: false,
             is_pointer: false,
+            has_warned: false,
         }
     }
 
@@ -91,6 +94,19 @@ impl Variable {
 
     fn differs_on_host(&self) -> bool {
         self.host.with_bytes(|bytes| bytes != self.agreed)
+    }
+
+    /// A directive that has other items most likely did not name the variable, so this is no error.
+    fn warn_of_doubt(&mut self) {
+        if !std::mem::replace(&mut self.has_warned, true) {
+            let name = variable_name(self.host.start()).unwrap_or_else(|| self.name.clone());
+            warn(format_args!(
+                "the update at {} does not copy {name}, which both the host and the device have changed\n\
+             GCC drops whole declare variables from an update. If this one names {name}, \
+             use acc_update_device or acc_update_self, or build with acc-rs cc or acc-rs fc.",
+                Place::of(Call::current())
+            ));
+        }
     }
 
     /// Compares both sides, apart from attached pointers, which are meant to differ.
@@ -137,7 +153,10 @@ impl Request<'_> {
         Ok(match (on_host, on_device) {
             (true, false) if sends => Some(Direction::ToDevice),
             (false, true) if fetches => Some(Direction::ToHost),
-            (true, true) => self.habit(variable),
+            (true, true) => self.habit(variable).or_else(|| {
+                variable.warn_of_doubt();
+                None
+            }),
             _ => None,
         })
     }
