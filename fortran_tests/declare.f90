@@ -14,6 +14,18 @@ contains
   end function
 end module
 
+module allocatables
+  implicit none
+  integer, allocatable :: amount
+  !$acc declare create(amount)
+contains
+  integer function add_amount(i)
+    !$acc routine seq
+    integer, value :: i
+    add_amount = i + amount
+  end function
+end module
+
 program declare
   use arrays
   use checks
@@ -25,6 +37,8 @@ program declare
     call module_data()
   case ('declared_locals_live_as_long_as_their_subroutine') ! ON emulated fake gpu
     call declared_locals()
+  case ('a_routine_reads_an_allocatable_scalar')
+    call allocatable_scalar()
   case default
     call unknown_case()
   end select
@@ -43,6 +57,23 @@ contains
       found(i) = look_up(i)
     end do
     call check(first_on_host(found) == 17, 'the routine saw both variables')
+  end subroutine
+
+  subroutine allocatable_scalar()
+    use allocatables
+    integer :: found, round
+    do round = 1, 3
+      allocate (amount)
+      amount = 10 * round
+      !$acc enter data copyin(amount)
+      if (.not. running_on('host')) amount = 0
+      !$acc parallel num_gangs(1) copyout(found)
+      found = add_amount(1)
+      !$acc end parallel
+      call check(found == 10 * round + 1, 'the routine read the copy on the device')
+      !$acc exit data delete(amount)
+      deallocate (amount)
+    end do
   end subroutine
 
   subroutine add_with_declare(a)

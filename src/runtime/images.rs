@@ -181,6 +181,9 @@ impl LoadedImages {
                 Twin::Copy(copy) => {
                     table.insert(Mapping::new(host, copy, Backing::Image), false);
                     copies.push((variable, copy));
+                    if host.len() == POINTER_SIZE && variable.is_in_fortran_module() {
+                        table.possible_pointers.push(host);
+                    }
                 }
                 Twin::Pointer(pointer) => table.links.insert(Link { host, pointer }),
             }

@@ -60,6 +60,8 @@ pub struct Mapping {
     mover: Option<ThreadTag>,
     /// Whether a pointer inside it has ever been attached.
     pub has_attachments: bool,
+    /// Whether one of the table's `possible_pointers` was attached to it.
+    pub is_implied_target: bool,
 }
 
 /// What the bytes of a mapping are to the program.
@@ -193,6 +195,9 @@ pub struct Table {
     pub attachments: RangeMap<Attachment>,
     /// The pointers that have been attached and are their own device copy. See `data::lending`.
     pub shared_pointers: Vec<HostRange>,
+    /// The Fortran `declare` variables of a pointer's size. An allocatable scalar is such a pointer, and
+    /// GCC drops it from the clauses that map its target.
+    pub possible_pointers: Vec<HostRange>,
     /// The `declare link` variables.
     pub links: RangeMap<Link>,
     moving: usize,
@@ -251,6 +256,7 @@ impl Mapping {
             last_copied: Fingerprint::default(),
             mover: None,
             has_attachments: false,
+            is_implied_target: false,
         }
     }
 
@@ -358,11 +364,29 @@ impl Table {
         if mapping.has_attachments {
             self.attachments.remove_overlapping(mapping.extent());
         }
+        if !self.possible_pointers.is_empty() {
+            self.forget_possible_pointers(&mapping);
+        }
         let storage = match mapping.backing {
             Backing::Pool(key) => self.release_storage(key),
             Backing::Program | Backing::Image => None,
         };
         Some((mapping, storage))
+    }
+
+    /// Detaches those that point to `removed`, since no clause does, and drops one that is `removed` itself.
+    #[inline(never)]
+    fn forget_possible_pointers(&mut self, removed: &Mapping) {
+        if removed.backing == Backing::Image {
+            self.possible_pointers.retain(|&slot| slot != removed.host);
+        } else if removed.is_implied_target {
+            for slot in &self.possible_pointers {
+                let attached = self.attachments.at(slot.start().0);
+                if attached.is_some_and(|found| found.pointee == removed.host.start()) {
+                    self.attachments.remove(slot.start().0);
+                }
+            }
+        }
     }
 
     /// Records that a pointer inside a mapping is attached, in the place of any that it overlaps.

@@ -6,16 +6,18 @@
 use smallvec::SmallVec;
 
 use super::outgoing::{Fill, Outgoing, Packet};
+use super::pointers::Attached;
 use super::release::{Release, Releases};
 use super::survey::{Footprint, Group, Reserve, groups};
 use super::{Lifetime, checking, leftovers, managed, pointers};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
+use crate::host::stack;
 use crate::ids::DeviceKind;
 use crate::observe::{self, Action};
 use crate::runtime::Device;
 use crate::runtime::arguments::Arguments;
-use crate::runtime::clause::{Clause, Data, IfAbsent, PerClause};
+use crate::runtime::clause::{Clause, Data, IfAbsent, PerClause, Pointer};
 use crate::runtime::pool::Block;
 use crate::runtime::queues::Fence;
 use crate::runtime::table::{Backing, Mapping, Role, StorageKey, Table, ThreadTag};
@@ -203,13 +205,39 @@ impl Change<'_> {
         // Pointers come last, since their targets may be named after them.
         for (index, clause) in self.clauses.iter().enumerate() {
             match *clause {
-                Clause::Pointer(_) | Clause::Attach(_) => self.attach(index),
+                Clause::Pointer(_) | Clause::Attach(_) => {
+                    if let Some(attached) = self.attach(self.clauses, index) {
+                        self.entered.addresses[index] = attached.copy;
+                        self.entered.releases.extend(attached.release);
+                    }
+                }
                 Clause::Address(address) => self.entered.addresses[index] = self.translate(address),
                 Clause::Value(word) => self.entered.addresses[index] = DeviceAddr(word),
                 _ => {}
             }
         }
+        if !self.table.possible_pointers.is_empty() {
+            self.attach_allocatable_scalars();
+        }
         Ok(())
+    }
+
+    /// Attaches each `declare` variable that points to data which has just become present.
+    #[inline(never)]
+    fn attach_allocatable_scalars(&mut self) {
+        let created = self.log.created.iter().map(|&(host, _)| host);
+        let mut found = Vec::new();
+        for host in created.filter(|&host| !stack::holds(host)) {
+            let slots = self.table.possible_pointers.iter();
+            let slots = slots.filter(|slot| slot.read_pointer() == host.start());
+            found.extend(slots.map(|&slot| (slot, host)));
+        }
+        for (slot, host) in found {
+            self.attach(&[Clause::Pointer(Pointer { slot, bias: 0 })], 0);
+            if let Ok(Some(target)) = self.table.find_mut(host) {
+                target.is_implied_target = true;
+            }
+        }
     }
 
     fn add_storage(&mut self, size: usize) -> (DeviceAddr, StorageKey) {
@@ -351,17 +379,14 @@ impl Change<'_> {
         self.entered.moving.push(host);
     }
 
-    fn attach(&mut self, index: usize) {
-        let Some(attached) = pointers::attach(self.table, self.clauses, index) else {
-            return;
-        };
+    #[inline(always)]
+    fn attach(&mut self, clauses: &[Clause], index: usize) -> Option<Attached> {
+        let attached = pointers::attach(self.table, clauses, index)?;
         if attached.backings[0] == Some(Backing::Image)
-            && matches!(self.clauses[index], Clause::Pointer(_))
+            && matches!(clauses[index], Clause::Pointer(_))
         {
             self.log.declared_pointers.push(attached.slot);
         }
-        self.entered.addresses[index] = attached.copy;
-        self.entered.releases.extend(attached.release);
         attached
             .backings
             .into_iter()
@@ -371,6 +396,7 @@ impl Change<'_> {
             self.mark_moving(attached.slot);
             self.log.outgoing.patches.push(patch);
         }
+        Some(attached)
     }
 
     fn translate(&mut self, address: HostAddr) -> DeviceAddr {
