@@ -10,3 +10,13 @@ void scale_on_device(int *values, int count)
     for (int i = 0; i < count; i++)
         values[i] = factor * (values[i] - i) + i;
 }
+
+static void (*last_call)(void);
+
+void call_from_destructor(void (*function)(void)) { last_call = function; }
+
+__attribute__((destructor)) static void make_last_call(void)
+{
+    if (last_call)
+        last_call();
+}

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <openacc.h>
+#include <stdio.h>
 
 static void triple_with_plugin(int *values)
 {
@@ -50,4 +51,20 @@ CASE(a_library_runs_again_after_shutdown)
         acc_shutdown(acc_get_device_type());
     }
     CHECK_EQ(first_on_host(a), 40);
+}
+
+static int *unfinished;
+
+static void finish_the_work(void)
+{
+    scale_on_device(unfinished, N);
+    acc_copyout(unfinished, BYTES);
+    printf("the result starts at %d\n", first_on_host(unfinished));
+}
+
+CASE(the_destructor_of_a_library_can_launch_and_download) // STDOUT "starts at 20" ENV FAKE_CUDA_SHUTDOWN=1
+{
+    unfinished = sequence(10);
+    acc_copyin(unfinished, BYTES);
+    call_from_destructor(finish_the_work);
 }

@@ -96,6 +96,8 @@ pub enum Error {
     NotHostAllocation(HostAddr),
     #[error("address {0} is device memory, where host memory is expected")]
     NotHostMemory(HostAddr),
+    #[error("host data {0} is read-only, and the device's copy of it has other values")]
+    ReadOnly(HostRange),
     #[error("out of memory: {0} bytes were asked for")]
     OutOfMemory(usize),
 
@@ -186,6 +188,7 @@ impl Error {
             | Self::NotAllocated(_)
             | Self::OutOfBounds { .. }
             | Self::NotHostMemory(_)
+            | Self::ReadOnly(_)
             | Self::NotHostAllocation(_) => ErrorCode::InvalidArgument,
             Self::OutOfMemory(_) => ErrorCode::OutOfMemory,
             Self::NoKernel => ErrorCode::WrongDeviceType,

@@ -190,8 +190,12 @@ impl Stream for OnTheSpot {
         move_bytes(to.as_ptr().cast(), bytes.as_ptr(), bytes.len())
     }
 
-    fn download(&self, to: HostRange, from: DeviceAddr, _: After) -> Result<Progress> {
-        if !pages::is_read_only(to) {
+    fn download(&self, to: HostRange, from: DeviceAddr, after: After) -> Result<Progress> {
+        if pages::is_protected(to) {
+            let mut bytes = vec![0; to.len()];
+            self.download_bytes(&mut bytes, from, after)?;
+            pages::write_changes(to, &bytes)?;
+        } else {
             move_bytes(to.start().as_ptr().cast(), from.as_ptr().cast(), to.len())?;
         }
         Ok(Progress::Drained)

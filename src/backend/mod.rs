@@ -99,8 +99,8 @@ pub trait Stream: Send + Sync {
     fn upload(&self, to: DeviceAddr, from: HostRange) -> Result;
     /// Queues a copy of `bytes`, which have been read on return.
     fn upload_bytes(&self, to: DeviceAddr, bytes: &[u8]) -> Result;
-    /// Queues a copy from the device. Pageable memory has been filled on return, unless it is
-    /// read-only and so left alone.
+    /// Queues a copy from the device. Pageable memory has been filled on return. Pages that refuse
+    /// writes are left alone where they hold the right bytes already.
     fn download(&self, to: HostRange, from: DeviceAddr, after: After) -> Result<Progress>;
     /// Fills `bytes` from the device, after the work queued so far.
     fn download_bytes(&self, bytes: &mut [u8], from: DeviceAddr, after: After) -> Result;

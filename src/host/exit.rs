@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
-use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 use std::{fs, mem, ptr, thread};
 
@@ -24,6 +24,8 @@ static POSTPONED: Mutex<Vec<(Handler, HostAddr)>> = Mutex::new(Vec::new());
 static POSTPONED_OWNER: AtomicUsize = AtomicUsize::new(0);
 /// The system's number for the thread that is in `exit`, or 0.
 static EXITING_THREAD: AtomicI32 = AtomicI32::new(0);
+
+static RUNS_DESTRUCTORS: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static STARTING: Cell<Option<&'static str>> = const { Cell::new(None) });
 
@@ -60,7 +62,6 @@ pub unsafe extern "C" fn __cxa_atexit(
     argument: HostAddr,
     owner: HostAddr,
 ) -> c_int {
-    static NEXT: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
     if STARTING
         .get()
         .is_some_and(|library| is_in(library, handler))
@@ -71,6 +72,14 @@ pub unsafe extern "C" fn __cxa_atexit(
         POSTPONED.lock().push((handler, argument));
         return 0;
     }
+    // SAFETY: the caller's promise.
+    unsafe { register_with_libc(handler, argument, owner) }
+}
+
+/// # Safety
+/// As for [`__cxa_atexit`].
+unsafe fn register_with_libc(handler: Handler, argument: HostAddr, owner: HostAddr) -> c_int {
+    static NEXT: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
     if NEXT.load(Relaxed).is_null() {
         NEXT.store(symbols::in_libc(c"__cxa_atexit").as_ptr(), Relaxed);
     }
@@ -78,19 +87,33 @@ pub unsafe extern "C" fn __cxa_atexit(
     unsafe { mem::transmute::<*mut c_void, Register>(NEXT.load(Relaxed))(handler, argument, owner) }
 }
 
-/// Follows all exit handlers, and the destructors of the program and of each library that needs us.
+/// Our destructor follows all exit handlers, but may precede the destructors of other libraries. So it
+/// gives the driver's handlers to the C library, which runs them among the driver's own destructors.
 #[used]
 #[unsafe(link_section = ".fini_array")]
-static RUN_POSTPONED: extern "C" fn() = {
-    extern "C" fn run() {
+static HAND_OVER: extern "C" fn() = {
+    extern "C" fn hand_over() {
+        note_destructors();
+        let owner = HostAddr(POSTPONED_OWNER.swap(0, Relaxed));
         // The lock is only tried, since a forked child may find it held for good.
-        while let Some((handler, argument)) = POSTPONED.try_lock().and_then(|mut all| all.pop()) {
+        let postponed = POSTPONED.try_lock().map(|mut all| mem::take(&mut *all));
+        for (handler, argument) in postponed.unwrap_or_default() {
             // SAFETY: promised to `__cxa_atexit`, and the handler's library is still loaded.
-            unsafe { handler(argument.as_ptr()) };
+            unsafe { register_with_libc(handler, argument, owner) };
         }
     }
-    run
+    hand_over
 };
+
+/// Notes that the process has come to the destructors of its libraries.
+pub fn note_destructors() {
+    RUNS_DESTRUCTORS.store(true, Relaxed);
+}
+
+/// Whether the process is known to have come that far, after which no library leaves its memory.
+pub fn runs_destructors() -> bool {
+    RUNS_DESTRUCTORS.load(Relaxed)
+}
 
 /// From now on takes note of `exit`, ahead of the handlers that are registered so far.
 pub fn watch() {

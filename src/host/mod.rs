@@ -2,6 +2,7 @@
 
 pub mod cores;
 pub mod exit;
+pub mod files;
 pub mod float;
 pub mod frames;
 pub mod pages;

@@ -33,7 +33,7 @@ pub use profile::{
 };
 pub use readers::{fatal, start};
 pub use record::{Record, thread_number};
-pub use source::{Place, Source, containing_module, readable, variable_name};
+pub use source::{Place, Source, readable, variable_name};
 pub use switches::is_on;
 pub use units::{Bytes, counted};
 

@@ -62,6 +62,9 @@ pub fn advice(error: &Error, device: Option<&Device>) -> Vec<String> {
         (Error::DeviceMemoryMapped { .. }, _) => {
             lines(&["Call acc_unmap_data on that host data first."])
         }
+        (Error::ReadOnly(_), _) => lines(&[
+            "Pass a variable in place of the constant, or use copyin if the device's values are not wanted.",
+        ]),
         (Error::ForeignStream, _) => lines(&["Choose the device first, then create the stream."]),
         (Error::CapturedScalar(_), _) => lines(&[
             "Keep it on the device with a data construct around the capture and the replays, or make it private.",

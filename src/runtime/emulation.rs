@@ -8,9 +8,10 @@ use parking_lot::Mutex;
 use super::Device;
 use super::clause::{Clause, Data};
 use crate::address::{DeviceAddr, HostAddr, POINTER_SIZE};
+use crate::host::files::LoadedFile;
 use crate::host::pages;
 use crate::image::Image;
-use crate::observe::{Call, Place, containing_module, variable_name, warn};
+use crate::observe::{Call, Place, variable_name, warn};
 
 /// A region runs as host code, which names a `declare` variable by the host's address.
 pub fn warn_of_declared_variables(image: &Image) {
@@ -78,5 +79,5 @@ fn is_host_pointer(device: &Device, word: HostAddr) -> bool {
     pages::are_mapped(word, 1)
         && !super::managed::holds(word)
         && !device.pool.owns(DeviceAddr(word.0))
-        && (containing_module(word).is_none() || starts_a_mapping())
+        && (LoadedFile::around(word).is_none() || starts_a_mapping())
 }

@@ -8,9 +8,11 @@ use crate::abi::export::{Caller, symbol};
 use crate::abi::{boundary, openmp};
 use crate::address::{HostAddr, HostRange};
 use crate::error::Error;
+use crate::host::exit;
+use crate::host::files::LoadedFile;
 use crate::ids::Geometry;
 use crate::image::{Function, Image, Variable};
-use crate::observe::{Call, containing_module};
+use crate::observe::Call;
 use crate::runtime::registry;
 
 const PTX: c_int = 5;
@@ -181,11 +183,14 @@ extern "C" fn unregister(
     target: c_int,
     data: HostAddr,
 ) {
-    // The executable's image stays in memory to the end, for the destructors that run after this one.
     // SAFETY: reads a value that the kernel gave the process.
     let executable =
-        containing_module(HostAddr(unsafe { libc::getauxval(libc::AT_PHDR) } as usize));
-    if executable.is_none_or(|executable| !executable.extent.contains(&data)) {
+        LoadedFile::around(HostAddr(unsafe { libc::getauxval(libc::AT_PHDR) } as usize));
+    if executable.is_some_and(|executable| executable.extent.contains(&data)) {
+        exit::note_destructors();
+    }
+    // At exit the image stays in memory, and destructors that run after this one may launch its kernels.
+    if !exit::runs_destructors() {
         registry::unregister(data);
     }
     tell_libgomp(c"GOMP_offload_unregister_ver", version, table, target, data);

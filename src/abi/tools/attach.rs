@@ -12,8 +12,9 @@ use libloading::os::unix::{Library, RTLD_LAZY};
 use super::{Lookup, Register, acc_prof_lookup, acc_prof_register, acc_prof_unregister, file_of};
 use crate::address::HostAddr;
 use crate::config::settings;
+use crate::host::files::LoadedFile;
 use crate::observe::tools::REGISTRY;
-use crate::observe::{containing_module, warn};
+use crate::observe::warn;
 
 const ENTRY_POINT: &CStr = c"acc_register_library";
 
@@ -95,9 +96,9 @@ fn entry_point_in(library: *mut c_void) -> Option<HostAddr> {
 
 /// The routine called `name` in the shared library that holds `address`.
 fn routine_beside(address: HostAddr, name: &CStr) -> Option<HostAddr> {
-    let module = containing_module(address)?;
-    let library = open(&module.path, libc::RTLD_NOLOAD).ok()?;
-    symbol(library, name).filter(|routine| module.extent.contains(routine))
+    let file = LoadedFile::around(address)?;
+    let library = open(&file.path, libc::RTLD_NOLOAD).ok()?;
+    symbol(library, name).filter(|routine| file.extent.contains(routine))
 }
 
 /// The routine that this library exports as `name`.

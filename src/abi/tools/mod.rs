@@ -6,7 +6,7 @@ mod info;
 use std::ffi::{CStr, c_char, c_int};
 
 use crate::address::HostAddr;
-use crate::observe::containing_module;
+use crate::host::files::LoadedFile;
 use crate::observe::tools::{Callback, EventType, REGISTRY, toggle_thread};
 
 pub use attach::attach;
@@ -44,7 +44,7 @@ unsafe fn change(event: c_int, function: HostAddr, how: c_int, is_on: bool) {
 
 /// The start of the loaded file that holds `function`, or null if none does.
 fn file_of(function: HostAddr) -> HostAddr {
-    containing_module(function).map_or(HostAddr::NULL, |module| module.extent.start)
+    LoadedFile::around(function).map_or(HostAddr::NULL, |file| file.extent.start)
 }
 
 /// Exports a routine under its name since OpenACC 3.2, and under the older one that GCC has.

@@ -12,8 +12,8 @@ use super::driver::call;
 use super::event::{Event, LazyEvent};
 use super::kernel;
 use super::parts::{self, Part, Search};
-use super::transfer::{Outbox, Route, SMALL_COPY};
-use crate::address::{DeviceAddr, HostAddr, HostRange};
+use super::transfer::{Outbox, Route, SMALL_COPY, range_of};
+use crate::address::{DeviceAddr, HostRange};
 use crate::backend::{After, Backend, Code, Handle, Parameters, Progress, Stream};
 use crate::error::{Error, Result};
 use crate::host::pages;
@@ -192,15 +192,6 @@ impl Drop for CudaStream {
         // What a lost or failed context held went with it, and its next use reports why.
         let _ = self.close();
     }
-}
-
-/// A slice of ours as a range, for the length of one copy.
-///
-/// # Safety
-/// The range must not outlive the slice, nor be written unless the slice was mutable.
-unsafe fn range_of(start: *const u8, len: usize) -> HostRange {
-    // SAFETY: the caller's promise.
-    unsafe { HostRange::new(HostAddr::of(start), len) }.expect("a slice is a possible object")
 }
 
 impl Stream for CudaStream {

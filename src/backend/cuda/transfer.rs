@@ -13,7 +13,7 @@ use super::copy_team::{self, CopyTeam, Stores};
 use super::driver::{Driver, Status, call};
 use super::fetcher::Fetcher;
 use super::pinned::{self, Buffer, Buffers};
-use crate::address::{DeviceAddr, HostRange};
+use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::host::pages;
 
@@ -249,27 +249,47 @@ impl Route<'_> {
             self.fetch(staged, from)?;
         }
         // Asked while the copy is under way, where it costs no time.
-        let is_read_only = pages::is_read_only(to);
+        let is_protected = pages::is_protected(to);
         self.wait()?;
-        if !is_read_only {
-            to.write(&buffer.bytes()[..to.len()]);
-        }
+        let bytes = &buffer.bytes()[..to.len()];
+        let written = if is_protected {
+            pages::write_changes(to, bytes)
+        } else {
+            to.write(bytes);
+            Ok(())
+        };
         self.staging.small.give_back(buffer);
-        Ok(())
+        written
     }
 
     /// Leaves it to the driver to fill `to`, and drains the stream.
     fn download_directly(&self, to: HostRange, from: DeviceAddr) -> Result {
-        if !pages::is_read_only(to) {
-            self.fetch(to, from)?;
+        if pages::is_protected(to) {
+            return self.download_changes(to, from);
         }
+        self.fetch(to, from)?;
         self.wait()
+    }
+
+    /// Fills `to`, of which some pages refuse writes, and drains the stream.
+    #[cold]
+    fn download_changes(&self, to: HostRange, from: DeviceAddr) -> Result {
+        let mut bytes = vec![0u8; to.len().min(DEFAULT_BUFFER_SIZE)];
+        for at in (0..to.len()).step_by(bytes.len()) {
+            let len = bytes.len().min(to.len() - at);
+            // SAFETY: `bytes` are as many, and are left alone until the copy has been waited for.
+            let staged = unsafe { range_of(bytes.as_mut_ptr(), len) };
+            self.fetch(staged, from + at)?;
+            self.wait()?;
+            pages::write_changes(to.part(at, len), &bytes[..len])?;
+        }
+        Ok(())
     }
 
     /// Fills `to`, and leaves the stream drained.
     pub fn download_large(&self, to: HostRange, from: DeviceAddr) -> Result {
-        if pages::is_read_only(to) {
-            return self.wait();
+        if pages::is_protected(to) {
+            return self.download_changes(to, from);
         }
         let Staging { large, team, .. } = self.staging;
         let mut pieces = self.staging.pieces(to).peekable();
@@ -307,4 +327,13 @@ impl Route<'_> {
             None => Ok(()),
         }
     }
+}
+
+/// A slice of ours as a range, for the length of one copy.
+///
+/// # Safety
+/// The range must not outlive the slice, nor be written unless the slice was mutable.
+pub unsafe fn range_of(start: *const u8, len: usize) -> HostRange {
+    // SAFETY: the caller's promise.
+    unsafe { HostRange::new(HostAddr::of(start), len) }.expect("a slice is a possible object")
 }

@@ -46,11 +46,11 @@ impl Stream for OnTheSpot {
     }
 
     fn download(&self, to: HostRange, from: DeviceAddr, after: After) -> Result<Progress> {
-        if from.0.abs_diff(to.start().0) < to.len() {
+        if from.0.abs_diff(to.start().0) < to.len() || pages::is_protected(to) {
             let mut bytes = vec![0; to.len()];
             self.download_bytes(&mut bytes, from, after)?;
-            to.write(&bytes);
-        } else if !pages::is_read_only(to) {
+            pages::write_changes(to, &bytes)?;
+        } else {
             self.read(from, to.len(), |bytes| to.write(bytes))?;
         }
         Ok(Progress::Drained)

@@ -1,6 +1,6 @@
 //! Turns addresses into source locations and names. Nothing is read until one is printed.
 
-mod module;
+mod debug_info;
 mod name;
 
 use std::ffi::CString;
@@ -11,7 +11,6 @@ use std::sync::Arc;
 use super::Call;
 use crate::address::HostAddr;
 
-pub use module::containing_module;
 pub use name::readable;
 
 /// A place in the program. It prints as `heat.c:42 (solve)`, or as `solve` without `-g`.
@@ -39,12 +38,12 @@ impl Place {
 
     /// Notes which file holds this place, so that it can be printed after a `dlclose`.
     pub fn remember(self) {
-        module::remember(self.instruction);
+        debug_info::remember(self.instruction);
     }
 
     /// What the program's debug information and symbols say about this place.
     pub fn source(self) -> Arc<Source> {
-        module::source_at(self.instruction)
+        debug_info::source_at(self.instruction)
     }
 }
 
@@ -90,7 +89,7 @@ impl Source {
 
 /// The global variable that holds `address`: `grid`, or `grid+800` for an address inside it.
 pub fn variable_name(address: HostAddr) -> Option<String> {
-    let (symbol, offset) = module::symbol_at(address)?;
+    let (symbol, offset) = debug_info::symbol_at(address)?;
     let name = name::readable(&symbol);
     Some(match offset {
         0 => name,

@@ -11,7 +11,7 @@ use super::release::Release;
 use super::{Lifetime, SMALL_ITEM};
 use crate::address::{DeviceAddr, HostRange};
 use crate::error::{Error, Result, unless_device_gone};
-use crate::host::pages::Protections;
+use crate::host::pages::Writer;
 use crate::host::stack;
 use crate::observe::{Action, Transfer};
 use crate::runtime::Device;
@@ -272,12 +272,9 @@ fn download_together(work: &mut Work, items: &[Download]) -> Result {
     let mut bytes = Bytes::new();
     bytes.resize(len, 0);
     work.download_bytes(&mut bytes, start)?;
-    let mut protections = Protections::default();
+    let mut writer = Writer::default();
     for item in items {
-        if !protections.is_read_only(item.host) {
-            item.host
-                .write(&bytes[item.copy - start..][..item.host.len()]);
-        }
+        writer.write(item.host, &bytes[item.copy - start..][..item.host.len()])?;
         let fetched = Transfer::of(item.host, item.copy);
         work.device.instant(work.queue, Action::Download(fetched));
     }

@@ -90,9 +90,13 @@ impl Pieces {
         }
         let mut bytes = vec![0; host.len()];
         work.download_bytes(&mut bytes, copy)?;
-        if !pages::is_read_only(host) {
-            for piece in self.iter() {
-                host.part(piece.start, piece.len()).write(&bytes[piece]);
+        let is_protected = pages::is_protected(host);
+        for piece in self.iter() {
+            let (to, bytes) = (host.part(piece.start, piece.len()), &bytes[piece]);
+            if is_protected {
+                pages::write_changes(to, bytes)?;
+            } else {
+                to.write(bytes);
             }
         }
         work.device
