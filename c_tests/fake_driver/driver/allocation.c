@@ -4,10 +4,9 @@
 #include <search.h>
 #include <string.h>
 
-#include "call.h"
+#include "common.h"
 #include "context.h"
 #include "heap.h"
-#include "records.h"
 #include "settings.h"
 
 enum {

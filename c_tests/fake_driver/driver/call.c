@@ -2,21 +2,15 @@
  */
 #include "call.h"
 
-#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "context.h"
 #include "faults.h"
 #include "lifetime.h"
-#include "records.h"
 #include "settings.h"
 
-pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
-
 static struct call_counter *counters;
-static _Thread_local const char *current_function;
 /* Above 1 only in a call made from a stream callback. */
 static _Thread_local int depth;
 static _Thread_local bool was_injected;
@@ -59,30 +53,9 @@ CUresult leave(CUresult result)
     return result;
 }
 
-CUresult violation(CUresult error, const char *format, ...)
-{
-    char text[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-
-    statistics.violations++;
-    dprintf(STDERR_FILENO, "fake-cuda: violation: %s: %s\n", current_function, text);
-    if (settings.strictness >= STRICT_ON_VIOLATIONS)
-        _exit(FAKE_STRICT_EXIT);
-    return error;
-}
-
 bool call_is_inside(void)
 {
     return depth > 0;
-}
-
-bool same_function(const char *left, const char *right)
-{
-    size_t length = strcspn(left, "_");
-    return length == strcspn(right, "_") && memcmp(left, right, length) == 0;
 }
 
 uint64_t call_count(const char *function)

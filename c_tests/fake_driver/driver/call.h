@@ -3,11 +3,7 @@
 #ifndef FAKE_CALL_H
 #define FAKE_CALL_H
 
-#include <pthread.h>
-
-#include "fake_driver.h"
-
-#define EXPORT __attribute__((visibility("default")))
+#include "common.h"
 
 /* What must hold before a call may start. Each includes those before it. */
 enum need { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT };
@@ -30,30 +26,13 @@ struct call_counter {
             return leave(step_result);   \
     } while (0)
 
-/* For the helpers that a driver function calls. */
-#define PROPAGATE(step)                  \
-    do {                                 \
-        CUresult step_result = (step);   \
-        if (step_result != CUDA_SUCCESS) \
-            return step_result;          \
-    } while (0)
-
 #define REQUIRE(condition) \
     TRY((condition) ? CUDA_SUCCESS : violation(CUDA_ERROR_INVALID_VALUE, "needs %s", #condition))
-
-/* Guards all of the driver's state. It is let go only while a kernel or a callback runs. */
-extern pthread_mutex_t driver_lock;
 
 CUresult enter(struct call_counter *counter, enum need need);
 CUresult leave(CUresult result);
 
-/* Reports a breach of CUDA's rules, and returns `error`. */
-CUresult violation(CUresult error, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
 bool call_is_inside(void);
 uint64_t call_count(const char *function);
-
-/* Whether two names are of one function, with or without a version suffix. */
-bool same_function(const char *left, const char *right);
 
 #endif

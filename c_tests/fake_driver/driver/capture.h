@@ -9,4 +9,9 @@ CUresult capture_check_thread(void);
 /* For a call that waits for the stream, or asks how far it is. */
 CUresult capture_check_stream(const struct stream *stream);
 
+void capture_note_begin(void);
+void capture_note_end(void);
+/* Sets this thread's mode, and returns the former one. */
+int capture_exchange_mode(int mode);
+
 #endif

@@ -1,23 +1,18 @@
 /* Contexts, and each thread's stack of them. */
 #include "context.h"
 
-#include "allocation.h"
-#include "call.h"
-#include "capture.h"
-#include "device.h"
+#include "common.h"
 #include "handle.h"
 #include "heap.h"
-#include "records.h"
-#include "settings.h"
 
-enum { STACK_DEPTH = 32, LARGEST_KERNEL_STACK = 512 << 10 };
+enum { STACK_DEPTH = 32 };
 
 static const struct handle_type context_type = {"context", NULL};
 static struct context *contexts, *primaries[FAKE_MAX_DEVICES];
 static _Thread_local struct context *stack[STACK_DEPTH];
 static _Thread_local int stack_height;
 
-static struct context *create(int device, bool is_primary)
+struct context *context_create(int device, bool is_primary)
 {
     struct context *context = heap_zeroed(sizeof *context);
     context->handle = handle_open(&context_type, context, NULL);
@@ -25,38 +20,13 @@ static struct context *create(int device, bool is_primary)
     context->is_primary = is_primary;
     context->default_stream.context = context;
     context->follower = (struct stream){.context = context, .flags = CU_STREAM_NON_BLOCKING};
+    if (is_primary)
+        primaries[device] = context;
     context->next = contexts;
     return contexts = context;
 }
 
-static void start(struct context *context)
-{
-    static unsigned long long last_id;
-    context->is_alive = true;
-    context->id = ++last_id;
-    context->fault = CUDA_SUCCESS;
-    context->has_launched = false;
-    context->peers = 0;
-    context->limits[CU_LIMIT_STACK_SIZE] = 1 << 10;
-    context->limits[CU_LIMIT_PRINTF_FIFO_SIZE] = 1 << 20;
-    context->limits[CU_LIMIT_MALLOC_HEAP_SIZE] = 8 << 20;
-    usage_add(&statistics.contexts[context->device], 1);
-}
-
-static void destroy(struct context *context)
-{
-    schedule_finish_context(context);
-    if (!context->is_alive)
-        return;
-    context->is_alive = false;
-    handle_close_all(context);
-    allocation_release_all(context);
-    for (struct context *other = contexts; other; other = other->next)
-        other->peers &= ~(UINT64_C(1) << context->device);
-    statistics.contexts[context->device].live--;
-}
-
-static CUresult push(struct context *context)
+CUresult context_push(struct context *context)
 {
     if (stack_height == STACK_DEPTH)
         return violation(CUDA_ERROR_INVALID_VALUE, "%d contexts pushed and not popped",
@@ -65,7 +35,7 @@ static CUresult push(struct context *context)
     return CUDA_SUCCESS;
 }
 
-static CUresult check_alive(const struct context *context)
+CUresult context_check_alive(const struct context *context)
 {
     if (!context)
         return CUDA_ERROR_INVALID_CONTEXT;
@@ -81,7 +51,7 @@ CUresult context_check(const struct context *context)
 {
     if (!context)
         return violation(CUDA_ERROR_INVALID_CONTEXT, "no context is current");
-    PROPAGATE(check_alive(context));
+    PROPAGATE(context_check_alive(context));
     return context->fault;
 }
 
@@ -96,184 +66,17 @@ int context_primary_retains(int device)
     return primaries[device] ? primaries[device]->retains : 0;
 }
 
-void context_finish_all(void)
+struct context *context_first(void)
 {
-    for (struct context *context = contexts; context; context = context->next)
-        schedule_finish_context(context);
+    return contexts;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice device)
+struct context *context_primary(int device)
 {
-    ENTER(NEEDS_INIT);
-    REQUIRE(handle);
-    TRY(device_check(device));
-    if (!primaries[device])
-        primaries[device] = create(device, true);
-    if (!primaries[device]->is_alive)
-        start(primaries[device]);
-    primaries[device]->retains++;
-    *handle = primaries[device]->handle;
-    return leave(CUDA_SUCCESS);
+    return primaries[device];
 }
 
-CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
+void context_pop(void)
 {
-    ENTER(NEEDS_INIT);
-    TRY(device_check(device));
-    if (context_primary_retains(device) == 0)
-        return leave(violation(CUDA_ERROR_INVALID_CONTEXT, "device %d is not retained", device));
-    /* The work ends first, since another thread may retain the context while it runs. */
-    if (primaries[device]->retains == 1)
-        schedule_finish_context(primaries[device]);
-    if (--primaries[device]->retains == 0)
-        destroy(primaries[device]);
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
-{
-    ENTER(NEEDS_INIT);
-    TRY(device_check(device));
-    if (primaries[device])
-        destroy(primaries[device]);
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
-{
-    ENTER(NEEDS_INIT);
-    REQUIRE(flags && active);
-    TRY(device_check(device));
-    *flags = 0;
-    *active = primaries[device] && primaries[device]->is_alive;
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuCtxCreate_v2(CUcontext *handle, unsigned flags, CUdevice device)
-{
-    ENTER(NEEDS_INIT);
-    REQUIRE(handle && flags <= 0xff);
-    TRY(device_check(device));
-    struct context *context = create(device, false);
-    start(context);
-    *handle = context->handle;
-    return leave(push(context));
-}
-
-CUresult cuCtxDestroy_v2(CUcontext handle)
-{
-    ENTER(NEEDS_INIT);
-    struct context *context;
-    TRY(context_resolve(handle, &context));
-    if (context->is_primary || !context->is_alive)
-        return leave(violation(CUDA_ERROR_INVALID_CONTEXT, "the context is primary or destroyed"));
-    destroy(context);
-    stack_height -= context == context_current();
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuCtxGetCurrent(CUcontext *handle)
-{
-    ENTER(NEEDS_INIT);
-    REQUIRE(handle);
-    *handle = stack_height ? context_current()->handle : NULL;
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuCtxSetCurrent(CUcontext handle)
-{
-    ENTER(NEEDS_INIT);
-    struct context *context = NULL;
-    if (handle)
-        TRY(context_resolve(handle, &context));
     stack_height -= stack_height > 0;
-    return leave(context ? push(context) : CUDA_SUCCESS);
-}
-
-CUresult cuCtxPushCurrent_v2(CUcontext handle)
-{
-    ENTER(NEEDS_INIT);
-    struct context *context;
-    TRY(context_resolve(handle, &context));
-    return leave(push(context));
-}
-
-CUresult cuCtxPopCurrent_v2(CUcontext *handle)
-{
-    ENTER(NEEDS_INIT);
-    if (stack_height == 0)
-        return leave(violation(CUDA_ERROR_INVALID_CONTEXT, "no context is current"));
-    if (handle)
-        *handle = context_current()->handle;
-    stack_height--;
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuCtxGetDevice(CUdevice *device)
-{
-    ENTER(NEEDS_INIT);
-    REQUIRE(device);
-    TRY(check_alive(context_current()));
-    *device = context_current()->device;
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuCtxGetId(CUcontext handle, unsigned long long *id)
-{
-    ENTER(NEEDS_INIT);
-    REQUIRE(id);
-    struct context *context = context_current();
-    if (handle)
-        TRY(context_resolve(handle, &context));
-    TRY(check_alive(context));
-    *id = context->id;
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuCtxSynchronize(void)
-{
-    ENTER(NEEDS_CONTEXT);
-    TRY(capture_check_thread());
-    schedule_finish_context(context_current());
-    return leave(context_current()->fault);
-}
-
-CUresult cuCtxSetLimit(int limit, size_t value)
-{
-    ENTER(NEEDS_CONTEXT);
-    struct context *context = context_current();
-    if (limit < 0 || limit >= LIMIT_COUNT)
-        return leave(CUDA_ERROR_UNSUPPORTED_LIMIT);
-    if (value > (limit == CU_LIMIT_STACK_SIZE ? LARGEST_KERNEL_STACK : settings.device_bytes))
-        return leave(CUDA_ERROR_INVALID_VALUE);
-    /* Any kernel may have used malloc or printf, which fixes the size of its buffer. */
-    if (limit != CU_LIMIT_STACK_SIZE && context->has_launched)
-        return leave(CUDA_ERROR_INVALID_VALUE);
-    context->limits[limit] = value;
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuCtxGetLimit(size_t *value, int limit)
-{
-    ENTER(NEEDS_CONTEXT);
-    REQUIRE(value);
-    if (limit < 0 || limit >= LIMIT_COUNT)
-        return leave(CUDA_ERROR_UNSUPPORTED_LIMIT);
-    *value = context_current()->limits[limit];
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuCtxEnablePeerAccess(CUcontext handle, unsigned flags)
-{
-    ENTER(NEEDS_CONTEXT);
-    REQUIRE(flags == 0);
-    struct context *context = context_current(), *peer;
-    TRY(context_resolve(handle, &peer));
-    TRY(check_alive(peer));
-    if (!settings.peer_access || peer->device == context->device)
-        return leave(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
-    if (context->peers >> peer->device & 1)
-        return leave(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
-    context->peers |= UINT64_C(1) << peer->device;
-    return leave(CUDA_SUCCESS);
 }

@@ -2,7 +2,25 @@
 #ifndef FAKE_CONTEXT_H
 #define FAKE_CONTEXT_H
 
-#include "schedule.h"
+#include "fake_driver.h"
+
+struct graph;
+struct operation;
+
+/* Never freed, and its counts never go back, so a mark stays good after the stream is destroyed. */
+struct stream {
+    CUstream handle; /* null for a default stream, and for a destroyed one */
+    struct context *context;
+    unsigned flags;
+    struct operation *first, *last;
+    uint64_t submitted, completed;
+    uint64_t default_awaited;    /* how much of the default stream's work it follows */
+    uint64_t awaited_by_default; /* how much of its work the default stream follows */
+    unsigned polls;
+    bool is_running;
+    struct graph *capture; /* which takes its work in the place of the device, or null */
+    struct stream *next;
+};
 
 enum { LIMIT_COUNT = CU_LIMIT_MALLOC_HEAP_SIZE + 1 };
 
@@ -27,8 +45,18 @@ struct context *context_current(void);
 /* Whether work can be given to it. */
 CUresult context_check(const struct context *context);
 CUresult context_resolve(CUcontext handle, struct context **context);
+CUresult context_check_alive(const struct context *context);
+
+/* A new context, which is not alive yet. */
+struct context *context_create(int device, bool is_primary);
+/* The head of the list of all contexts. */
+struct context *context_first(void);
+/* Null until it has been created. */
+struct context *context_primary(int device);
 int context_primary_retains(int device);
-/* Runs the queued work of every context. */
-void context_finish_all(void);
+
+CUresult context_push(struct context *context);
+/* Does nothing if this thread has no context. */
+void context_pop(void);
 
 #endif

@@ -4,10 +4,11 @@
 #include "allocation.h"
 #include "call.h"
 #include "context.h"
-#include "copy.h"
 #include "heap.h"
 #include "records.h"
+#include "schedule.h"
 #include "stream.h"
+#include "copy.h"
 
 /* The tail of a synchronous upload from pageable memory that may still be on its way at return. */
 enum { STAGED_BYTES = 64 << 10 };

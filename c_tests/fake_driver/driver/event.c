@@ -6,7 +6,7 @@
 #include "context.h"
 #include "handle.h"
 #include "heap.h"
-#include "records.h"
+#include "schedule.h"
 #include "settings.h"
 #include "stream.h"
 

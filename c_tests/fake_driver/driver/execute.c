@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-#include "call.h"
+#include "allocation.h"
+#include "common.h"
 #include "heap.h"
 
 struct loan {

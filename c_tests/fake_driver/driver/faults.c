@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "call.h"
-#include "records.h"
+#include "common.h"
+#include "settings.h"
 
 static struct {
     char *function;
@@ -65,4 +65,31 @@ const char *faults_for_compilation(void)
 {
     statistics.injected += compilation_log != NULL;
     return compilation_log;
+}
+
+/* The form is [function:]N[+][=error]. */
+static void read_failure(const char *variable)
+{
+    const char *text = getenv(variable);
+    if (!text)
+        return;
+
+    const char *colon = strchr(text, ':');
+    char *function = colon ? strndup(text, (size_t)(colon - text)) : NULL;
+    char *end;
+    uint64_t nth = strtoull(colon ? colon + 1 : text, &end, 10);
+    bool persistent = *end == '+';
+    end += persistent;
+    CUresult error = *end == '=' ? (CUresult)strtoul(end + 1, &end, 10) : CUDA_SUCCESS;
+    if (nth == 0 || *end != '\0')
+        settings_refuse(variable, "[function:]N[+][=error]");
+    faults_fail_call(function, nth, persistent, error);
+    free(function);
+}
+
+__attribute__((constructor)) static void read_variables(void)
+{
+    read_failure("FAKE_CUDA_FAIL");
+    faults_fault_kernels(getenv("FAKE_CUDA_FAULT_KERNELS"));
+    faults_fail_compilation(getenv("FAKE_CUDA_COMPILE_ERROR"));
 }

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "call.h"
+#include "common.h"
 #include "heap.h"
 
 struct slot {

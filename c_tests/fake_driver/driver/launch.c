@@ -3,6 +3,7 @@
 #include <stdalign.h>
 #include <string.h>
 
+#include "allocation.h"
 #include "call.h"
 #include "context.h"
 #include "copy.h"
@@ -11,7 +12,9 @@
 #include "fake_library_kernel.h"
 #include "faults.h"
 #include "heap.h"
+#include "module.h"
 #include "records.h"
+#include "schedule.h"
 #include "settings.h"
 #include "simulator.h"
 #include "stream.h"

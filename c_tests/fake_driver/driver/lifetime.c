@@ -5,10 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "call.h"
+#include "common.h"
 #include "settings.h"
-
-enum { DRIVER_VERSION = 13000 };
 
 static _Atomic enum { LOADED, STARTED, FORKED, SHUT_DOWN } stage;
 static void (*_Atomic start_hook)(void);
@@ -51,30 +49,24 @@ static void in_forked_child(void)
     stage = FORKED;
 }
 
-CUresult cuInit(unsigned flags)
+void lifetime_run_start_hook(void)
 {
     void (*hook)(void) = atomic_exchange(&start_hook, NULL);
     if (hook)
         hook();
-    ENTER(NEEDS_NOTHING);
-    REQUIRE(flags == 0);
+}
+
+CUresult lifetime_start(void)
+{
     if (stage == FORKED)
-        return leave(CUDA_ERROR_NOT_INITIALIZED);
+        return CUDA_ERROR_NOT_INITIALIZED;
     if (settings.devices == 0)
-        return leave(CUDA_ERROR_NO_DEVICE);
+        return CUDA_ERROR_NO_DEVICE;
     if (stage == LOADED) {
         stage = STARTED;
         pthread_atfork(NULL, NULL, in_forked_child);
         if (settings.shutdown != SHUTDOWN_NEVER)
             atexit(lifetime_shut_down);
     }
-    return leave(CUDA_SUCCESS);
-}
-
-CUresult cuDriverGetVersion(int *version)
-{
-    ENTER(NEEDS_NOTHING);
-    REQUIRE(version);
-    *version = DRIVER_VERSION;
-    return leave(CUDA_SUCCESS);
+    return CUDA_SUCCESS;
 }

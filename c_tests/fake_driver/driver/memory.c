@@ -5,7 +5,7 @@
 #include "call.h"
 #include "capture.h"
 #include "context.h"
-#include "records.h"
+#include "schedule.h"
 #include "settings.h"
 
 /* `address` points to a `void *` or a CUdeviceptr. */

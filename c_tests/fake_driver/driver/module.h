@@ -46,6 +46,8 @@ struct module {
     void *simulated; /* null unless its PTX runs on the simulator */
 };
 
+void module_sort_kernels(struct module *module);
+CUfunction module_open_kernel(struct kernel *kernel);
 CUresult module_resolve_kernel(CUfunction handle, struct kernel **kernel);
 CUresult module_give_storage(struct variable *variable);
 struct kernel *module_find_kernel(const struct module *module, const char *name);

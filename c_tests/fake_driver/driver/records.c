@@ -1,21 +1,13 @@
-/* The statistics, and the bounded log of launches and copies. */
+/* The bounded log of launches and copies. */
 #include "records.h"
 
 #include <unistd.h>
 
+#include "common.h"
 #include "context.h"
-
-struct fake_statistics statistics;
 
 static struct fake_record records[FAKE_LOG_LENGTH];
 static uint64_t count;
-
-void usage_add(struct fake_usage *usage, size_t amount)
-{
-    usage->live += amount;
-    if (usage->live > usage->peak)
-        usage->peak = usage->live;
-}
 
 struct fake_record *record_add(enum fake_action action, const struct stream *stream)
 {

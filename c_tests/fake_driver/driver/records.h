@@ -1,14 +1,10 @@
-/* The statistics, and the bounded log of launches and copies. */
+/* The bounded log of launches and copies. */
 #ifndef FAKE_RECORDS_H
 #define FAKE_RECORDS_H
 
 #include "fake_driver.h"
 
 struct stream;
-
-extern struct fake_statistics statistics;
-
-void usage_add(struct fake_usage *usage, size_t amount);
 
 /* Starts the record of what this thread is issuing to `stream`. */
 struct fake_record *record_add(enum fake_action action, const struct stream *stream);

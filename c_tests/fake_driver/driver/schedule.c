@@ -6,7 +6,7 @@
 #include <stdalign.h>
 #include <string.h>
 
-#include "call.h"
+#include "common.h"
 #include "context.h"
 #include "heap.h"
 #include "settings.h"
@@ -128,7 +128,7 @@ static void limit_backlog(struct stream *stream)
     if (stream->submitted > backlog)
         schedule_reach((struct mark){stream, stream->submitted - backlog});
     if (operations_queued - operations_run > TOTAL_BACKLOG)
-        context_finish_all();
+        schedule_finish_all();
 }
 
 struct mark schedule_submit(struct stream *stream, operation_body *body, const void *payload,
@@ -189,4 +189,10 @@ void schedule_finish_context(struct context *context)
     for (struct stream *stream = context->default_stream.next; stream; stream = stream->next)
         schedule_reach(last_of(stream));
     schedule_reach(last_of(&context->default_stream));
+}
+
+void schedule_finish_all(void)
+{
+    for (struct context *context = context_first(); context; context = context->next)
+        schedule_finish_context(context);
 }

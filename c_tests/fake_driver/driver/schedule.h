@@ -2,26 +2,7 @@
 #ifndef FAKE_SCHEDULE_H
 #define FAKE_SCHEDULE_H
 
-#include "fake_driver.h"
-
-struct context;
-struct graph;
-struct operation;
-
-/* Never freed, and its counts never go back, so a mark stays good after the stream is destroyed. */
-struct stream {
-    CUstream handle; /* null for a default stream, and for a destroyed one */
-    struct context *context;
-    unsigned flags;
-    struct operation *first, *last;
-    uint64_t submitted, completed;
-    uint64_t default_awaited;    /* how much of the default stream's work it follows */
-    uint64_t awaited_by_default; /* how much of its work the default stream follows */
-    unsigned polls;
-    bool is_running;
-    struct graph *capture; /* which takes its work in the place of the device, or null */
-    struct stream *next;
-};
+#include "context.h"
 
 /* A point in a stream: reached when that many of its operations are done. */
 struct mark {
@@ -60,5 +41,6 @@ uint64_t schedule_operations_run(void);
 /* These let other threads into the driver while they work. */
 void schedule_reach(struct mark mark);
 void schedule_finish_context(struct context *context);
+void schedule_finish_all(void);
 
 #endif

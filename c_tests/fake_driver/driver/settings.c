@@ -7,11 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "faults.h"
+#include "fake_driver.h"
 
 struct settings settings;
 
-static _Noreturn void refuse(const char *variable, const char *expected)
+_Noreturn void settings_refuse(const char *variable, const char *expected)
 {
     fprintf(stderr, "fake-cuda: %s=%s: expected %s\n", variable, getenv(variable), expected);
     _exit(FAKE_STRICT_EXIT);
@@ -29,28 +29,8 @@ static size_t read_number(const char *variable, size_t fallback, size_t most)
     const char *unit = *end ? strchr(units, toupper(*end)) : NULL;
     int shift = unit ? 10 * (int)(unit - units + 1) : 0;
     if (!isdigit(*text) || end[unit != NULL] != '\0' || value > most >> shift)
-        refuse(variable, "a number in range, with an optional K, M or G");
+        settings_refuse(variable, "a number in range, with an optional K, M or G");
     return value << shift;
-}
-
-/* The form is [function:]N[+][=error]. */
-static void read_failure(const char *variable)
-{
-    const char *text = getenv(variable);
-    if (!text)
-        return;
-
-    const char *colon = strchr(text, ':');
-    char *function = colon ? strndup(text, (size_t)(colon - text)) : NULL;
-    char *end;
-    uint64_t nth = strtoull(colon ? colon + 1 : text, &end, 10);
-    bool persistent = *end == '+';
-    end += persistent;
-    CUresult error = *end == '=' ? (CUresult)strtoul(end + 1, &end, 10) : CUDA_SUCCESS;
-    if (nth == 0 || *end != '\0')
-        refuse(variable, "[function:]N[+][=error]");
-    faults_fail_call(function, nth, persistent, error);
-    free(function);
 }
 
 __attribute__((constructor)) static void read_settings(void)
@@ -70,7 +50,4 @@ __attribute__((constructor)) static void read_settings(void)
         .shutdown =
             read_number("FAKE_CUDA_SHUTDOWN", SHUTDOWN_NEVER, SHUTDOWN_BEFORE_EXIT_HANDLERS),
     };
-    read_failure("FAKE_CUDA_FAIL");
-    faults_fault_kernels(getenv("FAKE_CUDA_FAULT_KERNELS"));
-    faults_fail_compilation(getenv("FAKE_CUDA_COMPILE_ERROR"));
 }

@@ -21,4 +21,7 @@ struct settings {
 
 extern struct settings settings;
 
+/* Ends the process, since the value of `variable` is not what was `expected`. */
+_Noreturn void settings_refuse(const char *variable, const char *expected);
+
 #endif

@@ -4,9 +4,10 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "call.h"
-#include "context.h"
+#include "allocation.h"
+#include "common.h"
 #include "heap.h"
+#include "module.h"
 
 struct range {
     void *start;

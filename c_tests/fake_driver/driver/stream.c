@@ -6,7 +6,7 @@
 #include "context.h"
 #include "handle.h"
 #include "heap.h"
-#include "records.h"
+#include "schedule.h"
 
 /* Its queued work still runs, as in CUDA. */
 static void destroy(void *object)

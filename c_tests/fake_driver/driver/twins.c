@@ -8,6 +8,7 @@
 #include <link.h>
 #include <string.h>
 
+#include "module.h"
 #include "symbols.h"
 
 enum { PTX_OBJECTS, KERNEL_NAMES, HOST_FUNCTIONS, VARIABLE_NAMES, HOST_VARIABLES, TABLE_COUNT };
