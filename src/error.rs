@@ -1,9 +1,8 @@
-//! Everything that can go wrong. Each message says what was asked; `runtime::report` adds the rest.
+//! Everything that can go wrong. Each message says what was asked; `runtime::advice` adds the rest.
 
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::config::ConfigError;
 use crate::ids::Geometry;
-use crate::observe::ErrorCode;
 
 /// The result of every runtime function.
 pub type Result<T = ()> = std::result::Result<T, Error>;
@@ -213,4 +212,41 @@ pub fn unless_device_gone(result: Result) -> Result {
         Err(error) if error.is_device_gone() => Ok(()),
         other => other,
     }
+}
+
+/// The specification's `acc_error_t`, with its numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorCode {
+    /// No other class fits.
+    Other = 1,
+    /// The system or the driver failed.
+    System = 2,
+    /// A region failed on its device.
+    Execution = 3,
+    /// A device could not be started.
+    DeviceInit = 4,
+    /// A device could not be shut down.
+    DeviceShutdown = 5,
+    /// There is no device of that number.
+    DeviceUnavailable = 6,
+    /// There is no device of that type.
+    DeviceTypeUnavailable = 7,
+    /// The region was not compiled for the current type of device.
+    WrongDeviceType = 8,
+    /// The device has too little free memory.
+    OutOfMemory = 9,
+    /// Data that must be present is not.
+    NotPresent = 10,
+    /// Data overlaps a mapping without lying inside it.
+    PartlyPresent = 11,
+    /// Data that must be absent is present.
+    Present = 12,
+    /// An argument has no meaning.
+    InvalidArgument = 13,
+    /// An `async` or `wait` argument names no queue.
+    InvalidAsync = 14,
+    /// A pointer is null and the size is not zero.
+    InvalidNullPointer = 15,
+    /// An array section has impossible bounds.
+    InvalidDataSection = 16,
 }

@@ -16,7 +16,6 @@ use crate::error::Result;
 use crate::ids::QueueId;
 use crate::runtime::clause::{Clause, Data, Pointer};
 use crate::runtime::data::{self, Directive, Lifetime, Origin};
-use crate::runtime::waits::Waits;
 
 pub unsafe fn copy_in(start: *const c_void, bytes: usize, queue: QueueId) -> Result<DeviceAddr> {
     enter(&[Data::copy_in(host(start, bytes)?).into()], queue)
@@ -85,29 +84,17 @@ pub unsafe fn is_present(start: *const c_void, bytes: usize) -> Result<bool> {
     }
 }
 
-fn as_directive<T>(clauses: &[Clause], queue: QueueId, run: impl FnOnce(Directive<'_>) -> T) -> T {
-    let waits = &Waits::none();
-    run(Directive {
-        clauses,
-        queue,
-        waits,
-    })
-}
-
 fn enter(clauses: &[Clause], queue: QueueId) -> Result<DeviceAddr> {
-    as_directive(clauses, queue, |directive| {
-        data::enter_data(directive, Lifetime::Dynamic)
-    })
+    data::enter_data(Directive::new(clauses, queue), Lifetime::Dynamic)
 }
 
 fn exit(clause: impl Into<Clause>, queue: QueueId) -> Result {
-    as_directive(&[clause.into()], queue, |directive| {
-        data::exit_data(directive, Lifetime::Dynamic)
-    })
+    data::exit_data(Directive::new(&[clause.into()], queue), Lifetime::Dynamic)
 }
 
 fn update(clause: Data, queue: QueueId) -> Result {
-    as_directive(&[clause.required().into()], queue, |directive| {
-        data::update(directive, Origin::Routine)
-    })
+    data::update(
+        Directive::new(&[clause.required().into()], queue),
+        Origin::Routine,
+    )
 }

@@ -6,6 +6,7 @@ mod decode;
 mod export;
 mod fortran;
 pub mod gcc;
+mod libgomp;
 mod managed;
 mod nvtx;
 mod openmp;

@@ -5,6 +5,7 @@
 
 mod cpu;
 pub mod cuda;
+mod globals;
 mod simulated;
 
 use std::ffi::{CStr, c_void};

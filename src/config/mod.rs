@@ -1,5 +1,6 @@
 //! Every environment variable, parsed once, at first use. `docs/environment.md` is the reference.
 
+mod binding;
 mod environment;
 mod rank;
 #[cfg(test)]
@@ -10,8 +11,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+pub use binding::{Binding, Bound};
 pub use environment::{ConfigError, Trust};
-pub use rank::{Binding, Bound};
 
 use crate::ids::{DeviceType, Geometry};
 use environment::{Environment, Variable};

@@ -6,8 +6,7 @@ mod lazy_device;
 mod program;
 mod tests;
 
-use std::cell::Cell;
-use std::{env, slice};
+use std::env;
 
 use shuttle::rand::{Rng, thread_rng};
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
@@ -15,24 +14,11 @@ use shuttle::{Config, FailurePersistence, Runner, thread};
 
 use self::lazy_device::LazyDevice;
 use crate::ids::{DeviceId, DeviceKind, DeviceType};
-use crate::runtime::{Device, selection};
+use crate::runtime::{Device, platform, selection};
 
 const QUICK_EXECUTIONS: u64 = 150;
 /// PCT favours the faults that need at most this many orderings between threads.
 const DEPTH: usize = 3;
-
-thread_local! {
-    /// The device of the execution under way, whose threads all run on this one.
-    static DEVICE: Cell<Option<&'static Device>> = const { Cell::new(None) };
-}
-
-/// What stands in for the platform's devices during an execution.
-pub fn devices(device_type: DeviceType) -> Option<&'static [Device]> {
-    DEVICE.get().map(|device| match device_type {
-        DeviceType::Host => &[],
-        DeviceType::Nvidia => slice::from_ref(device),
-    })
-}
 
 fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |value| value.trim().parse().expect(name))
@@ -49,7 +35,7 @@ fn explore(scenario: fn(LazyDevice)) {
             kind: DeviceKind::Emulated,
             number: 0,
         };
-        DEVICE.set(Some(Box::leak(Box::new(Device::new(id, backend)))));
+        platform::STAND_IN.set(Some(Box::leak(Box::new(Device::new(id, backend)))));
         scenario(backend);
         selection::shut_down(DeviceType::Nvidia).unwrap();
         backend.assert_holds_nothing();

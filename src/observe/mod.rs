@@ -3,7 +3,6 @@
 mod call;
 mod check;
 mod event;
-mod failure;
 mod mappings;
 mod notify;
 mod nsight;
@@ -14,6 +13,7 @@ mod readers;
 mod record;
 mod source;
 mod switches;
+pub mod timed;
 pub mod timing;
 pub mod tools;
 mod trace;
@@ -26,7 +26,6 @@ use crate::host::float;
 pub use call::Call;
 pub use check::{POISON, is_checking};
 pub use event::{Action, Construct, Event, Launch, Transfer};
-pub use failure::ErrorCode;
 pub use output::warn;
 pub use profile::{
     note_device, note_host_fallback, note_remarks, note_simulated, time_driver_start,

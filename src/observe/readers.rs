@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use super::record::{Record, Scope};
 use super::switches::{Reader, is_forked_child, is_on};
-use super::timing::{self, Ticket};
-use super::{Action, ErrorCode, Event, check, mappings, notify, nsight, profile, tools, trace};
+use super::timed::Ticket;
+use super::{Action, Event, check, mappings, notify, nsight, profile, timing, tools, trace};
 use crate::config::settings;
+use crate::error::ErrorCode;
 use crate::host::float;
 use crate::ids::DeviceId;
 

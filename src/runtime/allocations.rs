@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::pool::Block;
+use super::block::Block;
 use super::range_map::{Extent, RangeMap};
 use crate::address::HostAddr;
 use crate::backend::Backend;

@@ -1,6 +1,7 @@
 //! Compute constructs: map the data, run the region, and release the data.
 
-use super::arguments::{ArgumentCache, Arguments};
+use super::argument_cache::ArgumentCache;
+use super::arguments::{Arguments, layout};
 use super::by_value::Values;
 use super::clause::Clause;
 use super::data::{self, Entered, Lifetime};
@@ -199,11 +200,24 @@ pub(super) fn send(
         addresses: &entered.addresses,
     };
     if work.is_captured() {
-        return queue_region(work, arguments.place_for_good(work.device)?);
+        return queue_region(work, place_for_good(work.device, arguments)?);
     }
-    let mut cache = ArgumentCache::take(work)?;
-    let arguments = cache.place(work, arguments)?;
+    let spare = work.lane().argument_caches.lock().pop();
+    let mut cache = match spare {
+        Some(cache) => cache,
+        None => ArgumentCache::new(work.device.pool.allocate(ArgumentCache::SIZE, None)?),
+    };
+    let arguments = cache.place(arguments, |to, bytes| work.upload_bytes(to, bytes))?;
     queue_region(work, arguments)?;
-    cache.give_back(work);
+    work.lane().argument_caches.lock().push(cache);
     Ok(())
+}
+
+/// Gives the arguments memory of their own, for a graph that may launch with them at any time.
+fn place_for_good(device: &Device, arguments: Arguments<'_>) -> Result<DeviceAddr> {
+    let (size, alignment) = layout(arguments.clauses);
+    let mut bytes = vec![0; size.max(alignment)];
+    let base = device.pool.allocate(bytes.len(), None)?.start;
+    arguments.write(base, &mut bytes);
+    device.backend.write_now(base, &bytes).map(|()| base)
 }

@@ -1,14 +1,13 @@
-//! One device with all that the runtime keeps for it, from its start to its shutdown.
+//! One device with all that the runtime keeps for it.
 
 use std::cell::Cell;
 use std::ffi::{CStr, CString};
-use std::mem;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::allocations::Allocations;
-use super::data::declared::Declared;
+use super::declared::Declared;
 use super::gate;
 use super::images::LoadedImages;
 use super::pool::Pool;
@@ -16,9 +15,7 @@ use super::queues::Queues;
 use super::table::Table;
 use crate::address::HostRange;
 use crate::backend::{self, Backend, Description, Handle};
-use crate::config::settings;
-use crate::error::{Result, unless_device_gone};
-use crate::host::float;
+use crate::error::Result;
 use crate::ids::{DeviceId, DeviceKind, QueueId};
 use crate::observe::{self, Action, Event};
 use crate::sync::{
@@ -31,7 +28,7 @@ pub struct Device {
     pub id: DeviceId,
     pub(super) backend: &'static dyn Backend,
     pub(super) pool: Pool,
-    pub(super) queues: Queues,
+    pub(super) queues: &'static Queues,
     pub(super) images: LoadedImages,
     pub(super) allocations: Mutex<Allocations>,
     pub(super) declared: Declared,
@@ -39,15 +36,15 @@ pub struct Device {
     pub(super) has_mapped_stack: std::sync::atomic::AtomicBool,
     /// Sharded, so that threads that look data up do not write to one cache line.
     table: ShardedLock<Table>,
-    is_started: AtomicBool,
+    pub(super) is_started: AtomicBool,
     /// Held while the device starts, loads images or shuts down. Tools are called meanwhile and
     /// may call back, so it is reentrant.
-    lifecycle: ReentrantMutex<Cell<Phase>>,
+    pub(super) lifecycle: ReentrantMutex<Cell<Phase>>,
     properties: OnceLock<Properties>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
+pub(super) enum Phase {
     Steady,
     Starting,
     ShuttingDown,
@@ -71,11 +68,12 @@ pub enum TextProperty {
 
 impl Device {
     pub(crate) fn new(id: DeviceId, backend: impl Backend + 'static) -> Self {
+        let (backend, queues) = (&*Box::leak(Box::new(backend)), &*Box::leak(Box::default()));
         Self {
             id,
-            backend: Box::leak(Box::new(backend)),
-            pool: Pool::default(),
-            queues: Queues::default(),
+            backend,
+            pool: Pool::new(id, backend, queues),
+            queues,
             images: LoadedImages::default(),
             allocations: Mutex::default(),
             declared: Declared::default(),
@@ -99,7 +97,7 @@ impl Device {
 
     /// Comes before any lock of a GPU, which in a forked child may be held by a thread that is gone.
     #[inline]
-    fn refuse_after_fork(&self) -> Result {
+    pub(super) fn refuse_after_fork(&self) -> Result {
         if self.id.kind == DeviceKind::Cuda {
             backend::cuda::refuse_after_fork()
         } else {
@@ -116,76 +114,6 @@ impl Device {
             gate::admit();
         }
         Ok(())
-    }
-
-    /// Starts the device if need be, and loads the images that the program has brought since.
-    #[inline]
-    pub(super) fn make_ready(&'static self) -> Result {
-        self.admit()?;
-        if self.is_started() && self.images.are_current() {
-            Ok(())
-        } else {
-            self.catch_up()
-        }
-    }
-
-    #[cold]
-    fn catch_up(&'static self) -> Result {
-        let phase = self.lifecycle.lock();
-        if self.is_started() || phase.get() == Phase::Starting {
-            return self.start_and_load();
-        }
-        phase.set(Phase::Starting);
-        let started = self.span(QueueId::Sync, Action::Init, || self.start_and_load());
-        phase.set(Phase::Steady);
-        started
-    }
-
-    fn start_and_load(&'static self) -> Result {
-        if !self.is_started() {
-            let description = self.description()?;
-            // Memory that is reused would hide a stale pointer from the simulator.
-            let no_pool = (self.id.kind == DeviceKind::Simulated).then_some(0);
-            self.pool
-                .set_limit(no_pool.or(settings().pool_limit), description.memory);
-            self.backend.start()?;
-            observe::note_device(self.id, &description.name);
-            self.is_started.store(true, Ordering::Release);
-        }
-        float::with_defaults(|| self.images.catch_up(self))
-    }
-
-    /// Waits for the device's work, and lets go of all that it holds. It can be started again.
-    pub(super) fn shut_down(&'static self) -> Result {
-        if !self.is_started() || self.refuse_after_fork().is_err() {
-            return Ok(());
-        }
-        gate::alone(|| self.stop())
-    }
-
-    fn stop(&'static self) -> Result {
-        let phase = self.lifecycle.lock();
-        if !self.is_started() || phase.replace(Phase::ShuttingDown) == Phase::ShuttingDown {
-            return Ok(());
-        }
-        let stopped = self.span(QueueId::Sync, Action::Shutdown, || {
-            let drained = self.queues.wait_for_all(self.backend);
-            self.is_started.store(false, Ordering::Release);
-            drop(mem::take(&mut *self.write_table()));
-            self.declared.clear();
-            self.images.clear();
-            self.queues.clear();
-            let allocations = mem::take(&mut *self.allocations.lock());
-            let steps = [
-                drained,
-                allocations.unpin_all(self.backend),
-                self.pool.clear(self),
-                self.backend.stop(),
-            ];
-            steps.into_iter().try_for_each(unless_device_gone)
-        });
-        phase.set(Phase::Steady);
-        stopped
     }
 
     /// The present table, to read.

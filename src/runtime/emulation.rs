@@ -1,7 +1,6 @@
-//! Warns, once for each cause, where an emulated device would hide what a GPU does.
+//! Warns where an emulated device follows a host pointer, on which a GPU would fault.
 
 use std::collections::BTreeSet;
-use std::sync::Once;
 
 use parking_lot::Mutex;
 
@@ -10,26 +9,7 @@ use super::clause::{Clause, Data};
 use crate::address::{DeviceAddr, HostAddr, POINTER_SIZE};
 use crate::host::files::LoadedFile;
 use crate::host::pages;
-use crate::image::Image;
 use crate::observe::{Call, Place, variable_name, warn};
-
-/// A region runs as host code, which names a `declare` variable by the host's address.
-pub fn warn_of_declared_variables(image: &Image) {
-    static WARNED: Once = Once::new();
-    if let Some(start) = image
-        .variables
-        .first()
-        .map(|variable| variable.host.start())
-    {
-        WARNED.call_once(|| {
-            let name = variable_name(start).unwrap_or_else(|| format!("the one at {start}"));
-            warn(format_args!(
-                "an emulated device has no copy of its own of `declare` variables, such as {name}\n\
-                 Regions use the host's, so a missing `update` of one shows only on a GPU."
-            ));
-        });
-    }
-}
 
 /// A region that runs as host code can follow a host pointer, which would fault on a GPU.
 pub fn warn_of_host_pointers(device: &Device, clauses: &[Clause]) {

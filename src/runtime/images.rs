@@ -1,23 +1,19 @@
-//! Each device's loaded copies of the images that the program has registered.
+//! The images that are loaded on one device, and the kernel of each region.
 
 use std::mem;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use acc_ptx::PrivateItem;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::data::declared;
 use super::image_facts::ImageFacts;
-use super::table::{Backing, Link, Mapping};
-use super::{Device, emulation, registry};
-use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
-use crate::backend::{After, Kernel, Module, Twin};
+use super::registry;
+use crate::address::{DeviceAddr, HostAddr, HostRange};
+use crate::backend::{Kernel, Module};
 use crate::error::{Error, Result};
-use crate::host::pages;
-use crate::ids::{DeviceKind, Geometry, QueueId};
-use crate::image::{self, Dialect, Image, Variable};
-use crate::observe::Action;
+use crate::ids::Geometry;
+use crate::image::{self, Dialect};
 use crate::sync::{AtomicU64, Mutex, RwLock};
 
 /// A variable, or the pointer of a `declare link` one, that two images have.
@@ -75,10 +71,12 @@ impl Function {
     }
 }
 
-struct LoadedImage {
+/// One image on one device.
+pub(super) struct LoadedImage {
     serial: u64,
     regions: Vec<(HostAddr, Dialect)>,
-    variables: Vec<HostRange>,
+    /// The `declare` variables that it brought into the present table.
+    pub variables: Vec<HostRange>,
     _module: Arc<dyn Module>,
 }
 
@@ -108,89 +106,34 @@ impl LoadedImages {
             .ok_or(Error::NoKernel)
     }
 
-    /// Unloads what was unregistered and loads what is new. One thread at a time does this.
-    pub fn catch_up(&self, device: &'static Device) -> Result {
-        if device.shares_memory() {
-            self.edition.store(registry::edition(), Ordering::Release);
-            return Ok(());
-        }
-        let mut claimed = self.claimed.lock();
-        let registry::Snapshot {
-            edition,
-            serials,
-            mut new,
-        } = registry::snapshot(&claimed);
-        claimed.clone_from(&serials);
-        drop(claimed);
-        // A variable that two images have is OpenACC's, whose regions are not waited for.
-        new.sort_by_cached_key(|(_, image)| image.dialect());
-        let gone: Vec<_> = self
-            .images
-            .lock()
-            .extract_if(.., |image| !serials.contains(&image.serial))
-            .collect();
-        gone.into_iter()
-            .for_each(|image| self.unload(device, &image));
-        for (serial, image) in new {
-            device.span(QueueId::Sync, Action::Load, || {
-                self.load(device, serial, image)
-            })?;
-        }
-        // A tool that calls back in during a load gets here before that load is done.
-        if self.images.lock().len() == serials.len() {
-            self.edition.store(edition, Ordering::Release);
-        }
-        Ok(())
+    /// Notes that all the images of this `edition` of the registry are loaded.
+    pub fn note_edition(&self, edition: u64) {
+        self.edition.store(edition, Ordering::Release);
     }
 
-    fn load(&self, device: &'static Device, serial: u64, image: Image) -> Result {
-        if device.id.kind == DeviceKind::Emulated {
-            emulation::warn_of_declared_variables(&image);
-        }
-        let facts = Arc::new(ImageFacts::new(image));
+    /// Lists the registered images. The caller must load those that are new, which no other caller is given.
+    pub fn claim_registered(&self) -> registry::Snapshot {
+        let mut claimed = self.claimed.lock();
+        let snapshot = registry::snapshot(&claimed);
+        claimed.clone_from(&snapshot.serials);
+        snapshot
+    }
+
+    /// How many images are loaded.
+    pub fn count(&self) -> usize {
+        self.images.lock().len()
+    }
+
+    /// Adds an image and its kernels. `variables` are those that it brought into the present table.
+    pub fn add(
+        &self,
+        serial: u64,
+        module: Arc<dyn Module>,
+        facts: Arc<ImageFacts>,
+        variables: Vec<HostRange>,
+        duplicates: Vec<Duplicate>,
+    ) {
         let image = &facts.image;
-        let module: Arc<dyn Module> = device.backend.load(image)?.into();
-        let variables = image
-            .variables
-            .iter()
-            .filter(|variable| !variable.host.is_empty());
-        let twins: Vec<_> = variables
-            .map(|variable| Ok((variable, module.variable(variable)?)))
-            .collect::<Result<_>>()?;
-        let mut table = device.write_table();
-        let (mut variables, mut copies, mut duplicates) = (Vec::new(), Vec::new(), Vec::new());
-        for (variable @ &Variable { host, .. }, twin) in twins {
-            // Two images name one variable when a library's is overridden by the program's, and
-            // when a program has regions of both dialects.
-            let (Twin::Copy(own) | Twin::Pointer(own)) = twin;
-            let original = match table.links.at(host.start().0) {
-                Some(link) => Some((link.pointer, POINTER_SIZE)),
-                None => table
-                    .overlapping(host)
-                    .map(|found| (found.translate(host.start()), host.len())),
-            };
-            if let Some((original, bytes)) = original {
-                duplicates.push(Duplicate {
-                    original,
-                    own,
-                    bytes,
-                });
-                continue;
-            }
-            match twin {
-                Twin::Copy(copy) => {
-                    table.insert(Mapping::new(host, copy, Backing::Image), false);
-                    copies.push((variable, copy));
-                    if host.len() == POINTER_SIZE && variable.is_in_fortran_module() {
-                        table.possible_pointers.push(host);
-                    }
-                }
-                Twin::Pointer(pointer) => table.links.insert(Link { host, pointer }),
-            }
-            variables.push(host);
-        }
-        drop(table);
-        follow_variables(device, &facts, copies)?;
         let (dialect, duplicates) = (image.dialect(), Arc::from(duplicates));
         let regions = image
             .functions
@@ -219,24 +162,17 @@ impl LoadedImages {
             variables,
             _module: module,
         });
-        Ok(())
     }
 
-    fn unload(&self, device: &Device, image: &LoadedImage) {
+    /// Takes out the images that have none of these `serials`. Dropping one unloads it.
+    pub fn remove_all_but(&self, serials: &[u64]) -> Vec<LoadedImage> {
+        let is_gone = |image: &mut LoadedImage| !serials.contains(&image.serial);
+        let gone: Vec<_> = self.images.lock().extract_if(.., is_gone).collect();
         let mut functions = self.functions.write();
-        for region in &image.regions {
+        for region in gone.iter().flat_map(|image| &image.regions) {
             functions.remove(region);
         }
-        image
-            .variables
-            .iter()
-            .for_each(|&host| device.declared.remove(host));
-        let mut table = device.write_table();
-        for variable in &image.variables {
-            if table.links.remove(variable.start().0).is_none() {
-                table.remove(variable.start());
-            }
-        }
+        gone
     }
 
     /// Unloads every image.
@@ -247,34 +183,4 @@ impl LoadedImages {
         let images = mem::take(&mut *self.images.lock());
         drop(images);
     }
-}
-
-/// Takes note of what the variables with a copy of their own start with, for later updates.
-fn follow_variables(
-    device: &Device,
-    facts: &Arc<ImageFacts>,
-    mut copies: Vec<(&Variable, DeviceAddr)>,
-) -> Result {
-    copies.retain(|(variable, copy)| {
-        copy.0 != variable.host.start().0 && !pages::is_read_only(variable.host)
-    });
-    if copies.is_empty() {
-        return Ok(());
-    }
-    let initialised: FxHashSet<_> = facts.image.initialised_variables().collect();
-    let stream = &device.queues.synchronous_lane(device.backend).stream;
-    for (&Variable { host, ref name, .. }, copy) in copies {
-        let (name, mut initial) = (name.to_string_lossy(), vec![0; host.len()]);
-        if initialised.contains(&*name) {
-            stream.download_bytes(&mut initial, copy, After::Anything)?;
-        }
-        device.declared.add(declared::Variable::new(
-            host,
-            copy,
-            name.into(),
-            Arc::clone(facts),
-            initial,
-        ));
-    }
-    Ok(())
 }

@@ -1,8 +1,8 @@
 //! The `acc_memcpy` routines, which copy by device addresses.
 
-use super::memory::check_bounds;
+use super::bounds::check_bounds;
 use super::work::Work;
-use super::{Device, data, selection};
+use super::{Device, data, lifecycle, selection};
 use crate::address::{DeviceAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::ids::QueueId;
@@ -85,7 +85,7 @@ pub fn copy_between_devices(
     let device_type = selection::device_type()?;
     let locate = |host: HostRange, number| {
         let device = selection::named(device_type, number)?;
-        device.make_ready()?;
+        lifecycle::make_ready(device)?;
         Ok::<_, Error>((device, data::copy_of(device, host)?))
     };
     let ((target, there), (source, here)) = (locate(to, target)?, locate(from, source)?);

@@ -1,23 +1,14 @@
 //! Device memory that the program manages itself, by `acc_malloc` and `acc_free`.
 
-use std::ops::Range;
-
-use super::Device;
 use super::allocations::Allocation;
+use super::bounds::{foreign_allocation, has_exact_bounds};
 use super::range_map::Extent;
 use super::selection::{self, started_devices};
-use crate::address::{DeviceAddr, HostAddr};
+use crate::address::DeviceAddr;
 use crate::backend::ALLOCATION_ALIGNMENT;
-use crate::config::settings;
 use crate::error::{Error, Result, unless_device_gone};
 use crate::ids::QueueId;
 use crate::observe::Action;
-
-/// Whether each piece of data needs an allocation of just its size, whose bounds the simulator checks.
-#[inline]
-pub(super) fn has_exact_bounds() -> bool {
-    settings().simulate.is_some()
-}
 
 /// `acc_malloc`: null for no bytes, and when the device has too few.
 pub fn allocate(len: usize) -> Result<DeviceAddr> {
@@ -30,7 +21,7 @@ pub fn allocate(len: usize) -> Result<DeviceAddr> {
     } else {
         ALLOCATION_ALIGNMENT
     };
-    let block = match device.pool.allocate(device, len.max(least), None) {
+    let block = match device.pool.allocate(len.max(least), None) {
         Err(Error::OutOfMemory(_)) => return Ok(DeviceAddr::NULL),
         allocated => allocated?,
     };
@@ -40,7 +31,7 @@ pub fn allocate(len: usize) -> Result<DeviceAddr> {
         .blocks
         .insert(Allocation { block, len });
     device.instant(QueueId::Sync, Action::Alloc(block.start, len));
-    device.pool.trim(device)?;
+    device.pool.trim()?;
     Ok(block.start)
 }
 
@@ -68,7 +59,7 @@ pub fn free(start: DeviceAddr) -> Result {
         };
         device.instant(QueueId::Sync, Action::Free(start, len));
         device.pool.release(block, device.queues.fence_all());
-        return unless_device_gone(device.pool.trim(device));
+        return unless_device_gone(device.pool.trim());
     }
     unless_device_gone(free_foreign(start))
 }
@@ -83,46 +74,8 @@ fn free_foreign(start: DeviceAddr) -> Result {
     }
 }
 
-/// The allocation around `address`, if the program made it without us, as by `cudaMalloc`.
-fn foreign_allocation(device: &Device, address: DeviceAddr) -> Result<Option<Range<usize>>> {
-    if device.pool.owns(address) {
-        return Ok(None);
-    }
-    device.backend.device_allocation(address)
-}
-
-/// Fails unless the bytes lie inside one piece of the device's memory.
-pub(super) fn check_bounds(device: &Device, start: DeviceAddr, bytes: usize) -> Result {
-    let holds = |extent: Range<usize>| bytes <= extent.end - start.0;
-    let is_allocated = device
-        .allocations
-        .lock()
-        .blocks
-        .at(start.0)
-        .is_some_and(|found| holds(found.extent()));
-    let is_mapped = || {
-        device
-            .read_table()
-            .mapped_to(start, 1)
-            .is_some_and(|(host, copy)| holds(copy.0..copy.0 + host.len()))
-    };
-    let is_managed = || super::managed::holds(HostAddr(start.0));
-    if is_allocated
-        || is_mapped()
-        || is_managed()
-        || foreign_allocation(device, start)?.is_some_and(holds)
-    {
-        return Ok(());
-    }
-    Err(Error::OutOfBounds { start, bytes })
-}
-
 /// `acc_clear_freelists`: gives the device all that the pool holds and nothing uses.
 pub fn release_unused() -> Result {
     let device = selection::chosen()?;
-    unless_device_gone(
-        device
-            .admit()
-            .and_then(|()| device.pool.release_unused(device)),
-    )
+    unless_device_gone(device.admit().and_then(|()| device.pool.release_unused()))
 }

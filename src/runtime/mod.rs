@@ -6,11 +6,15 @@
 
 mod advice;
 mod allocations;
+mod argument_cache;
 mod arguments;
+mod block;
+mod bounds;
 mod by_value;
 pub mod clause;
 pub mod compute;
 pub mod data;
+mod declared;
 pub mod default_queue;
 mod device;
 mod dump;
@@ -21,6 +25,8 @@ mod geometry;
 pub mod host_memory;
 mod image_facts;
 mod images;
+mod lifecycle;
+mod loading;
 pub mod managed;
 pub mod memcpy;
 pub mod memory;

@@ -40,12 +40,21 @@ static ACCELERATORS: LazyLock<std::result::Result<Vec<Device>, cuda::NoGpu>> =
         })
     });
 
+#[cfg(test)]
+thread_local! {
+    /// The only device of a test in `interleavings`, whose threads all run on this one.
+    pub(crate) static STAND_IN: std::cell::Cell<Option<&'static Device>> = const { std::cell::Cell::new(None) };
+}
+
 /// The devices of a type.
 #[inline]
 pub fn devices(device_type: DeviceType) -> &'static [Device] {
     #[cfg(test)]
-    if let Some(devices) = crate::interleavings::devices(device_type) {
-        return devices;
+    if let Some(device) = STAND_IN.get() {
+        return match device_type {
+            DeviceType::Host => &[],
+            DeviceType::Nvidia => slice::from_ref(device),
+        };
     }
     match device_type {
         DeviceType::Host => slice::from_ref(&HOST),

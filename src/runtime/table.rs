@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use crossbeam_utils::atomic::AtomicCell;
 use slab::Slab;
 
-use super::pool::Block;
+use super::block::Block;
 use super::queues::{Fence, LaneId};
 use super::range_map::{Extent, RangeMap};
 use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};

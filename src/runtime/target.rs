@@ -1,10 +1,10 @@
 //! OpenMP's `target` regions, which use the present table as compute constructs do.
 
+use super::block::Block;
 use super::clause::Clause;
 use super::compute::{on_one_thread, send};
 use super::data::{self, Entered, Lifetime};
 use super::images::Function;
-use super::pool::Block;
 use super::table::Backing;
 use super::work::Work;
 use super::{Device, selection};
@@ -133,7 +133,7 @@ fn launch(
     }
     work.wait()?;
     device.pool.release(stacks, None);
-    device.pool.trim(device)
+    device.pool.trim()
 }
 
 /// The teams and their threads, and memory for their stacks. Where that is short, there are fewer teams.
@@ -149,7 +149,7 @@ fn shape(device: &Device, target: Target, function: &Function) -> Result<(Geomet
     loop {
         match device
             .pool
-            .allocate(device, (gangs * workers) as usize * STACK_SIZE, None)
+            .allocate((gangs * workers) as usize * STACK_SIZE, None)
         {
             Err(Error::OutOfMemory(_)) if gangs > 1 => gangs /= 2,
             stacks => {

@@ -21,8 +21,8 @@ pub enum Waits {
 
 impl Waits {
     /// No `wait` clause.
-    pub fn none() -> Self {
-        Self::Queues(SmallVec::new())
+    pub const fn none() -> Self {
+        Self::Queues(SmallVec::new_const())
     }
 
     /// One queue.
@@ -99,7 +99,7 @@ fn drain(device: &'static Device, awaited: Option<QueueId>) -> Result {
             .map_or(Ok(()), |lane| queues.wait_for(&lane))?,
         None => queues.wait_for_all(device.backend)?,
     }
-    device.pool.trim(device)
+    device.pool.trim()
 }
 
 /// Orders the later work of `queue` on `waiter` behind one queue of `source`, or behind all.

@@ -112,11 +112,7 @@ export!(
         items.decode(Context::Declare, &mut clauses)?;
         change_data(
             items.are_leaving(),
-            Directive {
-                clauses: &clauses,
-                queue: QueueId::Sync,
-                waits: &Waits::none(),
-            },
+            Directive::new(&clauses, QueueId::Sync),
             Lifetime::Scope,
         )
     }

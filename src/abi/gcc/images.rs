@@ -3,9 +3,9 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::slice;
 
-use super::libgomp::{self, tell_libgomp};
+use crate::abi::boundary;
 use crate::abi::export::{Caller, symbol};
-use crate::abi::{boundary, openmp};
+use crate::abi::libgomp::{self, tell_libgomp};
 use crate::address::{HostAddr, HostRange};
 use crate::error::Error;
 use crate::host::exit;
@@ -168,7 +168,7 @@ extern "C" fn register(
                     && (*image.as_ptr().cast::<PtxImage>()).indirect_function_count > 0
         };
         if needs_libgomp {
-            openmp::leave_to_libgomp(libgomp::can_load(version));
+            libgomp::note_need(version);
         }
         // SAFETY: GCC passed these, and the runtime reads them only until they are unregistered.
         registry::register(data, Box::new(move || unsafe { read(table, image) }));

@@ -3,6 +3,6 @@
 pub mod clauses;
 mod directives;
 mod images;
-mod libgomp;
+
 mod tags;
 mod variadic;

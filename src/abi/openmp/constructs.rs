@@ -4,15 +4,17 @@ use std::cell::RefCell;
 use std::ffi::{c_int, c_uint, c_void};
 use std::mem::ManuallyDrop;
 
-use super::items::{Mapped, as_directive, update, wait_for_tasks};
-use super::{NEEDS_LIBGOMP, Place, export_openmp};
+use super::items::{Mapped, update, wait_for_tasks};
+use super::{Place, export_openmp};
 use crate::abi::gcc::clauses::{Context, Items};
+use crate::abi::libgomp::NEEDS_LIBGOMP;
 use crate::address::HostAddr;
 use crate::error::{Error, Result};
+use crate::ids::QueueId;
 use crate::image::Region;
 use crate::observe::Construct;
 use crate::runtime::clause::Clause;
-use crate::runtime::data::{self, Lifetime};
+use crate::runtime::data::{self, Directive, Lifetime};
 use crate::runtime::selection::on_gpu;
 use crate::runtime::target::{self, Target};
 
@@ -175,15 +177,17 @@ export_openmp!(
 fn change_data(items: Items<'_>, is_leaving: bool) -> Result {
     let mapped = Mapped::of(items, Context::TargetData)?;
     if is_leaving {
-        as_directive(&mapped.clauses, |directive| {
-            data::exit_data(directive, Lifetime::Target)
-        })?;
+        data::exit_data(
+            Directive::new(&mapped.clauses, QueueId::Sync),
+            Lifetime::Target,
+        )?;
         update(&mapped.fetched_last)
     } else {
         update(&mapped.sent_first)?;
-        as_directive(&mapped.clauses, |directive| {
-            data::enter_data(directive, Lifetime::Target)
-        })
+        data::enter_data(
+            Directive::new(&mapped.clauses, QueueId::Sync),
+            Lifetime::Target,
+        )
         .map(drop)
     }
 }

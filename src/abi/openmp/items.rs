@@ -8,7 +8,6 @@ use crate::ids::QueueId;
 use crate::runtime::clause::{Clause, Data, IfAbsent, PerClause};
 use crate::runtime::data::{self, Directive, Origin};
 use crate::runtime::target;
-use crate::runtime::waits::Waits;
 
 /// A construct's items, ready for the thread's device.
 #[derive(Default)]
@@ -53,23 +52,15 @@ impl Mapped {
     }
 }
 
-/// Calls `run` with `clauses` as a directive that is waited for.
-pub fn as_directive<T>(clauses: &[Clause], run: impl FnOnce(Directive<'_>) -> T) -> T {
-    run(Directive {
-        clauses,
-        queue: QueueId::Sync,
-        waits: &Waits::none(),
-    })
-}
-
 /// Carries out updates.
 pub fn update(clauses: &[Clause]) -> Result {
     if clauses.is_empty() {
         return Ok(());
     }
-    as_directive(clauses, |directive| {
-        data::update(directive, Origin::WholeDirective)
-    })
+    data::update(
+        Directive::new(clauses, QueueId::Sync),
+        Origin::WholeDirective,
+    )
 }
 
 /// Waits for the tasks that `depend` clauses name. A construct is then carried out at once, even

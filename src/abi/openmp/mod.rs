@@ -9,24 +9,14 @@ mod memory;
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
+use super::libgomp::{LIBGOMP_IS_TOO_OLD, NEEDS_LIBGOMP};
 use crate::config::settings;
 use crate::error::{Error, Result};
 use crate::host::symbols::libgomp;
 use crate::ids::DeviceType;
 use crate::runtime::{registry, selection};
-
-/// Some image needs a feature that only libgomp has.
-static NEEDS_LIBGOMP: AtomicBool = AtomicBool::new(false);
-/// Such an image is newer than the libgomp of this process, which was therefore not told of it.
-static LIBGOMP_IS_TOO_OLD: AtomicBool = AtomicBool::new(false);
-
-/// Notes that an image needs libgomp, which `can_load` it or not.
-pub fn leave_to_libgomp(can_load: bool) {
-    NEEDS_LIBGOMP.store(true, Relaxed);
-    LIBGOMP_IS_TOO_OLD.fetch_or(!can_load, Relaxed);
-}
 
 /// Whether a call is worth a look. Other programs must not notice us, as PyTorch would.
 fn has_gpu_code() -> bool {

@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 use crate::abi::decode;
 use crate::address::HostAddr;
 use crate::error::Result;
-use crate::runtime::data::requests::Section;
+use crate::runtime::data::Section;
 
 /// `CFI_cdesc_t` as gfortran lays it out. One `Dimension` follows for each rank.
 #[repr(C)]

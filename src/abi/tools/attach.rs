@@ -7,12 +7,10 @@ use std::mem;
 use std::path::Path;
 use std::sync::Once;
 
-use libloading::os::unix::{Library, RTLD_LAZY};
-
-use super::{Lookup, Register, acc_prof_lookup, acc_prof_register, acc_prof_unregister, file_of};
+use super::lookup::{file_of, open, routine_beside, symbol};
+use super::routines::{Lookup, Register, acc_prof_lookup, acc_prof_register, acc_prof_unregister};
 use crate::address::HostAddr;
 use crate::config::settings;
-use crate::host::files::LoadedFile;
 use crate::observe::tools::REGISTRY;
 use crate::observe::warn;
 
@@ -71,37 +69,10 @@ fn warn_unusable(path: &Path, why: &str) {
     ));
 }
 
-/// The library stays loaded for good, as its callbacks must.
-fn open(path: &Path, flags: i32) -> Result<*mut c_void, String> {
-    // SAFETY: this is our own file, or one whose code the user has asked to run.
-    let library = unsafe { Library::open(Some(path), RTLD_LAZY | flags) };
-    library.map(Library::into_raw).map_err(|error| {
-        std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string)
-    })
-}
-
-fn symbol(library: *mut c_void, name: &CStr) -> Option<HostAddr> {
-    // SAFETY: `library` is a handle that is never closed, or one of dlsym's own constants.
-    let address = HostAddr::of(unsafe { libc::dlsym(library, name.as_ptr()) });
-    (!address.is_null()).then_some(address)
-}
-
 /// A tool's entry point. Runtimes define the name too, and are known by what else they define.
 fn entry_point_in(library: *mut c_void) -> Option<HostAddr> {
     let entry_point = symbol(library, ENTRY_POINT)?;
     routine_beside(entry_point, c"GOACC_parallel_keyed")
         .is_none()
         .then_some(entry_point)
-}
-
-/// The routine called `name` in the shared library that holds `address`.
-fn routine_beside(address: HostAddr, name: &CStr) -> Option<HostAddr> {
-    let file = LoadedFile::around(address)?;
-    let library = open(&file.path, libc::RTLD_NOLOAD).ok()?;
-    symbol(library, name).filter(|routine| file.extent.contains(routine))
-}
-
-/// The routine that this library exports as `name`.
-pub fn our_routine(name: &CStr) -> Option<HostAddr> {
-    routine_beside(HostAddr::of(&raw const ATTACHED), name)
 }

@@ -111,7 +111,7 @@ enum ParentConstruct {
 impl ParentConstruct {
     fn of(call: Call, construct: Option<Construct>) -> Self {
         match (call.symbol.strip_prefix("GOACC_"), construct) {
-            (Some("parallel" | "parallel_keyed"), _) => Self::Parallel,
+            (Some("parallel_keyed"), _) => Self::Parallel,
             (Some("data_start" | "data_end"), Some(Construct::HostData)) => Self::HostData,
             (Some("data_start" | "data_end"), _) => Self::Data,
             (Some("exit_data"), _) => Self::ExitData,

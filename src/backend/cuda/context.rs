@@ -21,7 +21,8 @@ thread_local! {
 
 /// The context in which one GPU's work is done. It is null while the GPU is stopped.
 pub struct Context {
-    driver: &'static Driver,
+    /// The driver.
+    pub driver: &'static Driver,
     device: CUdevice,
     handle: AtomicPtr<CUctx_st>,
     /// The driver's unique number for the context. A reset keeps the handle and changes this.

@@ -1,8 +1,9 @@
-//! Turns an image's PTX into kernels: optimised where that helps, then compiled and linked by the driver.
+//! An image that is loaded on one GPU, and the variables and kernels in it.
 
 use std::ffi::{CStr, c_int};
 use std::ptr;
 
+use acc_ptx::KernelFacts;
 use cudarc::driver::sys::{CUdevice_attribute, CUfunction, CUfunction_attribute, CUmodule};
 use rustc_hash::FxHashMap;
 
@@ -11,19 +12,10 @@ use super::compile::{Compiled, compile};
 use super::driver::call;
 use super::kernel::{function, launch, one_gang_of, unload};
 use crate::address::DeviceAddr;
+use crate::backend::globals::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS};
 use crate::backend::{Handle, Kernel, Module, Twin, full_block};
 use crate::error::{Error, Result};
 use crate::image::{Dialect, Image, Variable};
-use acc_ptx::KernelFacts;
-
-/// Since GCC 15, the kernels that run the constructors and destructors of an image's globals.
-pub const CONSTRUCTORS: &CStr = c"__do_global_ctors__entry";
-/// See [`CONSTRUCTORS`].
-pub const DESTRUCTORS: &CStr = c"__do_global_dtors__entry";
-/// The seconds in one tick of the GPU's clock, which `clock()` on the device needs.
-pub const CLOCK_TICK: &CStr = c"__nvptx_clocktick";
-/// What OpenMP's device code reads its number from: in GCC 12, and as the first field since.
-pub const DEVICE_NUMBERS: [&CStr; 2] = [c"__gomp_device_num", c"__gomp_additional_icvs"];
 
 /// An image that is loaded on one GPU.
 pub struct CudaModule {

@@ -12,13 +12,14 @@ use cudarc::driver::sys::CUstream;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Gpu;
+use super::context::Context;
 use super::driver::Driver;
 use super::event::Event;
 use super::process::refuse_after_fork;
 use crate::error::Result;
 use crate::host::float;
-use crate::observe::timing::{self, Ticket};
+use crate::observe::timed::Ticket;
+use crate::observe::timing;
 
 /// The most timings that a GPU has under way. The driver's own queues are shorter.
 const MOST_LAPS: usize = 16 << 10;
@@ -27,8 +28,8 @@ const LONGEST_REFERENCE: Duration = Duration::from_secs(1);
 /// How long the process's exit waits for work that is still running.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-/// The GPUs whose timings are collected at exit.
-static TIMED_GPUS: Mutex<Vec<&'static Gpu>> = Mutex::new(Vec::new());
+/// The stopwatches whose timings are collected at exit, each with its GPU's context.
+static IN_USE: Mutex<Vec<(&Stopwatch, &Context)>> = Mutex::new(Vec::new());
 
 /// One GPU's timings.
 #[derive(Default)]
@@ -55,26 +56,35 @@ struct Laps {
     reference: Option<(Event, Instant)>,
 }
 
-impl Gpu {
+impl Stopwatch {
     /// Queues `work` on `stream`, and times it if that is wanted. The context must be current.
     #[inline]
-    pub(super) fn timed<T>(&'static self, stream: CUstream, work: impl FnOnce() -> T) -> T {
-        let lap = timing::take_request().and_then(|ticket| self.start_lap(stream, ticket));
+    pub fn timed<T>(
+        &'static self,
+        context: &'static Context,
+        stream: CUstream,
+        work: impl FnOnce() -> T,
+    ) -> T {
+        let lap = timing::take_request().and_then(|ticket| self.start_lap(context, stream, ticket));
         let value = work();
         if let Some(lap) = lap {
-            self.end_lap(stream, lap);
+            self.end_lap(context, stream, lap);
         }
         value
     }
 
     #[cold]
-    fn start_lap(&'static self, stream: CUstream, ticket: Ticket) -> Option<Lap> {
-        self.stopwatch
-            .is_listed
-            .get_or_init(|| collect_at_exit(self));
-        let (start, end) = self.stopwatch.laps.lock().two_events(self.driver).ok()??;
+    fn start_lap(
+        &'static self,
+        context: &'static Context,
+        stream: CUstream,
+        ticket: Ticket,
+    ) -> Option<Lap> {
+        self.is_listed
+            .get_or_init(|| collect_at_exit(self, context));
+        let (start, end) = self.laps.lock().two_events(context.driver).ok()??;
         let queued = Instant::now();
-        start.record(self.driver, stream).ok()?;
+        start.record(context.driver, stream).ok()?;
         Some(Lap {
             ticket,
             queued,
@@ -85,10 +95,10 @@ impl Gpu {
 
     /// Earlier laps are collected here, while the GPU has this one's work to do.
     #[cold]
-    fn end_lap(&self, stream: CUstream, lap: Lap) {
-        if lap.end.record(self.driver, stream).is_ok() {
-            let mut laps = self.stopwatch.laps.lock();
-            let _ = laps.collect(self.driver, stream as usize);
+    fn end_lap(&self, context: &Context, stream: CUstream, lap: Lap) {
+        if lap.end.record(context.driver, stream).is_ok() {
+            let mut laps = self.laps.lock();
+            let _ = laps.collect(context.driver, stream as usize);
             laps.running
                 .entry(stream as usize)
                 .or_default()
@@ -96,9 +106,7 @@ impl Gpu {
             laps.count += 1;
         }
     }
-}
 
-impl Stopwatch {
     /// Reports what is left and destroys the events, or only forgets them if the context is gone.
     pub fn clear(&self, driver: Option<&Driver>) {
         let mut laps = std::mem::take(&mut *self.laps.lock());
@@ -197,19 +205,19 @@ fn shifted(time: Instant, seconds: f64) -> Instant {
 }
 
 /// The handler is registered after the driver's own, and so runs while the driver still lives.
-fn collect_at_exit(gpu: &'static Gpu) {
+fn collect_at_exit(stopwatch: &'static Stopwatch, context: &'static Context) {
     extern "C" fn collect() {
         if refuse_after_fork().is_err() {
             return;
         }
-        for gpu in TIMED_GPUS.lock().iter() {
-            if let Ok(_entered) = gpu.context.enter() {
-                let _ = gpu.stopwatch.laps.lock().collect_patiently(gpu.driver);
+        for (stopwatch, context) in IN_USE.lock().iter() {
+            if let Ok(_entered) = context.enter() {
+                let _ = stopwatch.laps.lock().collect_patiently(context.driver);
             }
         }
     }
     static REGISTERED: Once = Once::new();
     // SAFETY: the handler takes no arguments, and the library is never unloaded.
     REGISTERED.call_once(|| _ = unsafe { libc::atexit(collect) });
-    TIMED_GPUS.lock().push(gpu);
+    IN_USE.lock().push((stopwatch, context));
 }

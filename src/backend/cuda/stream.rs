@@ -137,7 +137,9 @@ impl CudaStream {
         if self.recording.is_some() {
             return work(self.route());
         }
-        self.gpu.timed(self.raw(), || work(self.route()))
+        self.gpu
+            .stopwatch
+            .timed(&self.gpu.context, self.raw(), || work(self.route()))
     }
 
     fn upload_pageable(

@@ -1,80 +1,23 @@
 //! The simulated devices: memory of their own, and the program's PTX run on the spot by `acc_sim`.
 
+mod device;
+mod kernel;
 mod module;
 mod report;
 mod source;
 mod stream;
 
 use std::ops::Range;
-use std::ptr::NonNull;
 use std::sync::Arc;
 
-use acc_sim::{Memory, Miss};
-use parking_lot::Mutex;
-use slab::Slab;
-
-use self::module::{Loaded, SimulatedModule};
+pub use self::device::Simulator;
+use self::module::SimulatedModule;
 use self::report::Mapped;
 use super::{Backend, Binding, Description, Handle, Module, Stream};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
-use crate::config::settings;
 use crate::error::{Error, Result};
 use crate::image::Image;
 use crate::observe::{Call, Place};
-
-/// The GPU for which the optimiser is asked to write.
-const COMPUTE_CAPABILITY: u32 = 90;
-
-/// The memory of each device, since all reach pinned and managed memory.
-static MEMORIES: Mutex<Vec<Arc<Mutex<Memory>>>> = Mutex::new(Vec::new());
-
-/// One simulated device.
-pub struct Simulator {
-    number: u32,
-    /// Held for the whole of a launch or a copy.
-    memory: Arc<Mutex<Memory>>,
-    capacity: usize,
-    used: Mutex<usize>,
-    /// By their handles, less one.
-    kernels: Mutex<Slab<Loaded>>,
-}
-
-impl Simulator {
-    /// The device of this number, with `capacity` bytes of memory.
-    pub fn new(number: u32, capacity: usize) -> Self {
-        let memory = Arc::new(Mutex::new(Memory::new(number, settings().check)));
-        MEMORIES.lock().push(Arc::clone(&memory));
-        Self {
-            number,
-            memory,
-            capacity,
-            used: Mutex::default(),
-            kernels: Mutex::default(),
-        }
-    }
-
-    /// Lets every simulated device reach `host`, which must stay allocated until it is hidden.
-    pub fn expose(host: HostRange) {
-        if let Some(start) = NonNull::new(host.start().as_ptr().cast()) {
-            for memory in &*MEMORIES.lock() {
-                // SAFETY: a `HostRange` is the program's memory, which it may not free while pinned.
-                unsafe { memory.lock().expose(start, host.len()) };
-            }
-        }
-    }
-
-    /// Undoes `expose`.
-    pub fn hide(start: HostAddr) {
-        for memory in &*MEMORIES.lock() {
-            memory.lock().release(start.0 as u64);
-        }
-    }
-}
-
-/// The error for a copy that misses the device's memory.
-fn missed(start: DeviceAddr, bytes: usize) -> impl FnOnce(Miss) -> Error {
-    move |_| Error::OutOfBounds { start, bytes }
-}
 
 impl Backend for Simulator {
     fn describe(&self) -> Result<Description> {

@@ -1,27 +1,23 @@
-//! Loads an image as a GPU would, optimiser included, and runs its kernels.
+//! Loads an image as a GPU would, optimiser included.
 
 use std::ffi::CStr;
-use std::num::NonZero;
-use std::sync::{Arc, LazyLock};
-use std::thread;
-use std::time::Instant;
+use std::sync::Arc;
 
 use acc_ptx::KernelFacts;
-use acc_sim::{Launch, Location, Program, Settings};
+use acc_sim::Program;
 use rustc_hash::FxHashMap;
 
-use super::report::Reporter;
-use super::source::Sources;
-use super::{COMPUTE_CAPABILITY, Simulator};
+use super::Simulator;
+use super::kernel::Loaded;
 use crate::address::DeviceAddr;
-use crate::backend::cuda::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS};
+use crate::backend::globals::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS};
 use crate::backend::{Handle, Kernel, Module, Twin, full_block};
-use crate::config::settings;
 use crate::error::{Error, Result};
-use crate::host::float;
-use crate::ids::{DeviceId, DeviceKind, Geometry};
+use crate::ids::Geometry;
 use crate::image::{Dialect, Image, Variable};
-use crate::observe::{Place, note_simulated};
+
+/// The GPU for which the optimiser is asked to write.
+const COMPUTE_CAPABILITY: u32 = 90;
 
 /// A small GPU, so that a loop has gangs enough to race, and few that idle.
 const PROCESSORS: u32 = 4;
@@ -29,82 +25,6 @@ const PROCESSOR_THREADS: u32 = 2048;
 const PROCESSOR_GANGS: u32 = 32;
 const GANG_THREADS: u32 = 1024;
 const SECONDS_PER_CYCLE: f64 = 1e-9;
-
-static CORES: LazyLock<usize> = LazyLock::new(|| {
-    let available = || thread::available_parallelism().map_or(1, NonZero::get);
-    settings()
-        .cores
-        .map_or_else(available, |cores| cores as usize)
-});
-
-/// A kernel, ready to run.
-#[derive(Clone)]
-pub struct Loaded {
-    program: Arc<Program>,
-    kernel: acc_sim::Kernel,
-    dialect: Dialect,
-}
-
-impl Loaded {
-    /// Runs it to its end. `region` is its construct, if it has one.
-    pub fn run(
-        &self,
-        device: &Simulator,
-        region: Option<Place>,
-        geometry: Geometry,
-        parameters: &[&[u8]],
-    ) -> Result {
-        let sources = Sources { region };
-        let launch = Launch {
-            kernel: self.kernel,
-            gangs: geometry.gangs,
-            workers: geometry.workers,
-            vector_length: geometry.vector_length,
-            parameters,
-            // OpenMP's threads are ordered by locks and flags that the checker does not follow.
-            finds_races: self.dialect == Dialect::OpenAcc,
-        };
-        let defaults = Settings::default();
-        let settings = Settings {
-            seed: settings().seed.into(),
-            cores: *CORES,
-            heap_bytes: settings().heap_size.unwrap_or(defaults.heap_bytes),
-            is_atomic: &|location: &Location| sources.is_under_atomic(location),
-        };
-        let mut memory = device.memory.lock();
-        let start = Instant::now();
-        let outcome = float::with_defaults(|| self.program.run(&launch, &mut memory, &settings));
-        drop(memory);
-        let id = DeviceId {
-            kind: DeviceKind::Simulated,
-            number: device.number,
-        };
-        note_simulated(id, outcome.lane_instructions, start.elapsed());
-        print(&outcome.output);
-        let reporter = Reporter { sources, geometry };
-        outcome
-            .findings
-            .iter()
-            .for_each(|finding| reporter.warn_of(finding));
-        outcome.fault.map_or(Ok(()), |fault| {
-            Err(Error::KernelFailed(reporter.describe(&fault)))
-        })
-    }
-}
-
-/// Writes through C's `stdout`, as the driver does, so that it keeps its place among the host's lines.
-fn print(text: &[u8]) {
-    unsafe extern "C" {
-        static stdout: *mut libc::FILE;
-    }
-    if !text.is_empty() {
-        // SAFETY: the bytes are a slice's, and the stream is the C library's own.
-        unsafe {
-            libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
-            libc::fflush(stdout);
-        }
-    }
-}
 
 /// An image that is loaded on one simulated device.
 pub struct SimulatedModule {
@@ -170,7 +90,13 @@ impl SimulatedModule {
             vector_length: 1,
         };
         self.find(name).map_or(Ok(()), |kernel| {
-            kernel.run(self.device, None, one_thread, &[])
+            kernel.run(
+                self.device.number,
+                &self.device.memory,
+                None,
+                one_thread,
+                &[],
+            )
         })
     }
 }

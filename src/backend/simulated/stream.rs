@@ -1,6 +1,9 @@
 //! Copies and launches, each of which is done by the time it is queued.
 
-use super::{MEMORIES, Simulator, missed};
+use acc_sim::Miss;
+
+use super::Simulator;
+use super::device::MEMORIES;
 use crate::address::{DeviceAddr, HostRange};
 use crate::backend::{After, Backend, Code, Handle, Parameters, Progress, Stream};
 use crate::error::{Error, Result};
@@ -85,12 +88,16 @@ impl Stream for OnTheSpot {
         let (loaded, arguments) = (loaded.ok_or(Error::NoKernel)?, arguments.0.to_ne_bytes());
         let region = Some(Place::of(Call::current()));
         match code.parameters {
-            Parameters::Values(values) => {
-                loaded.run(self.0, region, geometry, &[&arguments, values])
-            }
+            Parameters::Values(values) => loaded.run(
+                self.0.number,
+                &self.0.memory,
+                region,
+                geometry,
+                &[&arguments, values],
+            ),
             Parameters::Stacks(start, size) => {
                 let parameters = [&arguments[..], &start.0.to_ne_bytes(), &size.to_ne_bytes()];
-                loaded.run(self.0, region, geometry, &parameters)
+                loaded.run(self.0.number, &self.0.memory, region, geometry, &parameters)
             }
         }
     }
@@ -118,4 +125,9 @@ impl Stream for OnTheSpot {
     fn wait_for_marker(&self, _: Handle) -> Result {
         Ok(())
     }
+}
+
+/// The error for a copy that misses the device's memory.
+fn missed(start: DeviceAddr, bytes: usize) -> impl FnOnce(Miss) -> Error {
+    move |_| Error::OutOfBounds { start, bytes }
 }

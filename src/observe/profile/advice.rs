@@ -3,56 +3,18 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
-
 use super::section::Section;
-use crate::address::HostAddr;
 use crate::ids::DeviceKind;
+use crate::observe::Bytes;
 use crate::observe::record::Data;
-use crate::observe::timing::Work;
-use crate::observe::{Action, Bytes, Place, Record};
+use crate::observe::timed::Work;
 
 /// A region on one gang deserves a word from this share of the kernels' time.
 const NOTABLE_SHARE: f64 = 0.1;
 /// An array that is mapped afresh this often is inside a loop.
 const MANY_PASSES: u64 = 10;
-/// Copies of smaller arrays cost little more than a launch.
-const SMALLEST_ARRAY: usize = 4096;
-/// How many arrays are followed, and how many of them are mentioned.
-const MOST_ARRAYS: usize = 4096;
+/// How many arrays are mentioned.
 const MOST_MENTIONED: usize = 5;
-
-/// How often each place's clauses have copied each array. An `update` is meant to repeat, and is
-/// left out.
-#[derive(Default)]
-pub struct Traffic(FxHashMap<(Place, HostAddr, usize), Trips>);
-
-#[derive(Default)]
-struct Trips {
-    uploads: u64,
-    downloads: u64,
-}
-
-impl Traffic {
-    #[inline]
-    pub fn follow(&mut self, record: &Record<'_>) {
-        let (copy, uploads, downloads) = match record.event.action {
-            Action::Upload(copy) => (copy, 1, 0),
-            Action::Download(copy) => (copy, 0, 1),
-            _ => return,
-        };
-        let (Some(host), Some(_), SMALLEST_ARRAY..) = (copy.host, record.construct, copy.bytes)
-        else {
-            return;
-        };
-        let array = (record.place, host, copy.bytes);
-        if self.0.len() < MOST_ARRAYS || self.0.contains_key(&array) {
-            let trips = self.0.entry(array).or_default();
-            trips.uploads += uploads;
-            trips.downloads += downloads;
-        }
-    }
-}
 
 /// What to tell the user about one device, a paragraph at a time.
 pub fn advise(section: &Section) -> Vec<String> {

@@ -4,8 +4,10 @@ mod advice;
 mod report;
 mod row;
 mod section;
+mod tally;
 #[cfg(test)]
 mod tests;
+mod traffic;
 
 use std::collections::BTreeSet;
 use std::mem;
@@ -13,62 +15,18 @@ use std::time::{Duration, Instant};
 
 use acc_ptx::Remark;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
+use self::tally::Tally;
 use super::per_device::PerDevice;
 use super::switches::Reader;
-use super::timing::{Ticket, Work};
-use super::{Action, Place, Record, mappings, output};
+use super::timed::Ticket;
+use super::{Action, Record, mappings, output};
 use crate::ids::{DeviceId, DeviceKind};
-use advice::Traffic;
-use row::Row;
-
-/// What the runtime spends the program's time on, other than kernels and copies.
-#[derive(Default)]
-struct Overheads {
-    start_up: Duration,
-    compilation: Duration,
-    allocation: Duration,
-    waits: Duration,
-}
-
-/// All that is known about one device.
-#[derive(Default)]
-struct Tally {
-    name: Option<String>,
-    /// Copies are kept apart by their size's logarithm, so that one is timed only for its like.
-    rows: FxHashMap<(Work, Place, u32), Row>,
-    overheads: Overheads,
-    /// A device compiles as it starts, and that time must not be counted twice.
-    compiling_since_shutdown: Duration,
-    bytes_in_use: u64,
-    peak_bytes: u64,
-    traffic: Traffic,
-    /// On a simulated device, the instructions that lanes ran, and how long that took.
-    simulated: (u64, Duration),
-}
 
 static TALLIES: PerDevice<Tally> = PerDevice::new();
 static DRIVER_START: Mutex<Duration> = Mutex::new(Duration::ZERO);
 static HOST_REASONS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 static REMARKS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-
-impl Tally {
-    fn row(&mut self, ticket: &Ticket) -> &mut Row {
-        let key = (ticket.work, ticket.place, ticket.bytes.leading_zeros());
-        self.rows.entry(key).or_insert_with(|| {
-            ticket.place.remember();
-            Row::default()
-        })
-    }
-
-    fn count(&mut self, record: &Record<'_>, ticket: &Ticket, times_all: bool) -> u32 {
-        self.traffic.follow(record);
-        // The host's clock is cheap enough to read every time.
-        let times_all = times_all || ticket.device.kind != DeviceKind::Cuda;
-        self.row(ticket).count(ticket, times_all)
-    }
-}
 
 /// Notes that `device` has started, and what it is called.
 pub fn note_device(device: DeviceId, name: &str) {

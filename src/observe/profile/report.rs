@@ -7,7 +7,7 @@ use super::advice::advise;
 use super::section::{Line, Section};
 use crate::ids::{DeviceId, DeviceKind};
 use crate::observe::Bytes;
-use crate::observe::timing::Work;
+use crate::observe::timed::Work;
 use crate::observe::units::time;
 
 /// How many places with live mappings are listed.

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use crate::ids::Geometry;
-use crate::observe::timing::Ticket;
+use crate::observe::timed::Ticket;
 
 /// How many calls are timed before sampling begins.
 const FIRST_CALLS: u64 = 16;

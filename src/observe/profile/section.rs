@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::Tally;
 use super::row::Row;
+use super::tally::Tally;
 use crate::ids::DeviceId;
 use crate::observe::mappings::Leftover;
-use crate::observe::timing::Work;
+use crate::observe::timed::Work;
 
 /// One device's part of the report.
 pub struct Section {

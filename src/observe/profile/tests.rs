@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::Tally;
 use super::report::write;
 use super::section::Section;
+use super::tally::Tally;
 use crate::address::{DeviceAddr, HostAddr};
 use crate::ids::{DeviceId, DeviceKind, Geometry, QueueId};
-use crate::observe::timing::Ticket;
+use crate::observe::timed::Ticket;
 use crate::observe::{Action, Construct, Event, Launch, Record, Transfer};
 
 const GPU: DeviceId = DeviceId {

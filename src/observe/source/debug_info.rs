@@ -8,7 +8,8 @@ use addr2line::Loader;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{Source, file_name};
+use super::Source;
+use super::description::file_name;
 use crate::address::HostAddr;
 use crate::host::files::LoadedFile;
 

@@ -1,16 +1,15 @@
 //! Turns addresses into source locations and names. Nothing is read until one is printed.
 
 mod debug_info;
+mod description;
 mod name;
 
-use std::ffi::CString;
 use std::fmt;
-use std::path::Path;
 use std::sync::Arc;
 
 use super::Call;
 use crate::address::HostAddr;
-
+pub use description::Source;
 pub use name::readable;
 
 /// A place in the program. It prints as `heat.c:42 (solve)`, or as `solve` without `-g`.
@@ -53,40 +52,6 @@ impl fmt::Display for Place {
     }
 }
 
-/// What is known about a place. The strings are C's because tools keep pointers to them.
-#[derive(Debug, Default)]
-pub struct Source {
-    /// The source file's path and the line, if it was built with `-g`.
-    pub line: Option<(CString, u32)>,
-    /// The function as its author named it.
-    pub function: Option<CString>,
-    /// The function as the linker names it.
-    pub symbol: Option<CString>,
-    /// The best short description that these allow.
-    pub label: String,
-}
-
-impl Source {
-    /// `otherwise` describes the place when the program says nothing about it.
-    fn new(line: Option<(&str, u32)>, symbol: Option<&str>, otherwise: String) -> Self {
-        let function = symbol.map(name::readable);
-        let label = match (line, &function) {
-            (Some((path, line)), Some(function)) => {
-                format!("{}:{line} ({function})", file_name(path))
-            }
-            (Some((path, line)), None) => format!("{}:{line}", file_name(path)),
-            (None, Some(function)) => function.clone(),
-            (None, None) => otherwise,
-        };
-        Self {
-            line: line.and_then(|(path, line)| Some((CString::new(path).ok()?, line))),
-            function: function.and_then(|name| CString::new(name).ok()),
-            symbol: symbol.and_then(|name| CString::new(name).ok()),
-            label: without_control_characters(&label),
-        }
-    }
-}
-
 /// The global variable that holds `address`: `grid`, or `grid+800` for an address inside it.
 pub fn variable_name(address: HostAddr) -> Option<String> {
     let (symbol, offset) = debug_info::symbol_at(address)?;
@@ -95,16 +60,6 @@ pub fn variable_name(address: HostAddr) -> Option<String> {
         0 => name,
         _ => format!("{name}+{offset}"),
     })
-}
-
-fn file_name(path: &(impl AsRef<Path> + ?Sized)) -> impl fmt::Display {
-    let path = path.as_ref();
-    path.file_name().unwrap_or(path.as_os_str()).display()
-}
-
-/// A file name may hold anything, and must not break a line or steer a terminal.
-fn without_control_characters(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
 
 #[cfg(test)]

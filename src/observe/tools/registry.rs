@@ -55,7 +55,6 @@ impl Registry {
 
     /// Adds a registration. A callback runs once however many it has.
     pub fn register(&mut self, event: EventType, callback: Callback) {
-        super::switch_on();
         self.tools.insert(callback.tool);
         self.last_turn += 1;
         match self.entry(event, callback.function) {

@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use super::timing::{Ticket, Work};
+use self::file::ArrayFile;
+use super::timed::{Ticket, Work};
 use super::{Action, Construct, Record, switches, thread_number, warn};
 use crate::config::settings;
 use crate::ids::{DeviceId, QueueId};
-use file::ArrayFile;
 
 /// One row of the timeline.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

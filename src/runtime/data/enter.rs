@@ -6,10 +6,10 @@
 use smallvec::SmallVec;
 
 use super::outgoing::{Fill, Outgoing, Packet};
-use super::pointers::Attached;
+use super::pointers::{self, Attached};
 use super::release::{Release, Releases};
 use super::survey::{Footprint, Group, Reserve, groups};
-use super::{Lifetime, checking, leftovers, managed, pointers};
+use super::{Lifetime, checking, leftovers, managed};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::host::stack;
@@ -17,8 +17,8 @@ use crate::ids::DeviceKind;
 use crate::observe::{self, Action};
 use crate::runtime::Device;
 use crate::runtime::arguments::Arguments;
+use crate::runtime::block::Block;
 use crate::runtime::clause::{Clause, Data, IfAbsent, PerClause, Pointer};
-use crate::runtime::pool::Block;
 use crate::runtime::queues::Fence;
 use crate::runtime::table::{Backing, Mapping, Role, StorageKey, Table, ThreadTag};
 use crate::runtime::work::Work;
@@ -120,7 +120,7 @@ pub fn enter(
     reserve.release_rest(device);
     changed?;
     if has_grown && !work.is_captured() {
-        device.pool.trim(device)?;
+        device.pool.trim()?;
     }
     log.announce(work);
     log.declared_pointers

@@ -5,10 +5,11 @@
 
 use smallvec::SmallVec;
 
+use super::Lifetime;
 use super::pieces::Pieces;
 use super::pointers::{self, Patch};
 use super::release::Release;
-use super::{Lifetime, SMALL_ITEM};
+use super::survey::SMALL_ITEM;
 use crate::address::{DeviceAddr, HostRange};
 use crate::error::{Error, Result, unless_device_gone};
 use crate::host::pages::Writer;
@@ -86,7 +87,7 @@ pub fn exit(
     if leaving.freed.is_empty() || finished.is_captured {
         Ok(())
     } else {
-        device.pool.trim(device)
+        device.pool.trim()
     }
 }
 

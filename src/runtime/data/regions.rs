@@ -3,11 +3,9 @@
 use std::cell::{Cell, LazyCell};
 use std::mem::ManuallyDrop;
 
-use super::Lifetime;
 use super::enter::{Entered, enter_and_finish};
-use super::exit;
 use super::release::Release;
-use super::requests::Section;
+use super::{Lifetime, Section, exit};
 use crate::error::Result;
 use crate::ids::QueueId;
 use crate::observe::{Action, Call, Construct};

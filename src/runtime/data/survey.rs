@@ -4,16 +4,20 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{Lifetime, SMALL_ITEM};
+use super::Lifetime;
 use crate::address::{DeviceAddr, HostAddr};
 use crate::backend::ALLOCATION_ALIGNMENT;
 use crate::error::Result;
+use crate::runtime::argument_cache::fit_a_cache;
+use crate::runtime::block::Block;
+use crate::runtime::bounds::has_exact_bounds;
 use crate::runtime::clause::{Clause, Data, IfAbsent};
-use crate::runtime::memory::has_exact_bounds;
-use crate::runtime::pool::Block;
 use crate::runtime::queues::LaneId;
 use crate::runtime::table::Table;
 use crate::runtime::{Device, arguments};
+
+/// Items up to this size travel together, in one copy for each construct.
+pub const SMALL_ITEM: usize = 1024;
 
 /// Enough for any vector load, whatever alignment GCC states for an array section.
 const LEAST_ALIGNMENT: usize = 16;
@@ -197,7 +201,7 @@ impl Reserve {
         }
         // One word, such as a reduction's variable, needs no copy at all if it travels alone.
         self.packs_arguments = lifetime == Lifetime::Compute
-            && (needs_copy || !arguments::fit_a_cache(arguments::layout(clauses)));
+            && (needs_copy || !fit_a_cache(arguments::layout(clauses)));
         if self.packs_arguments {
             self.packet = self
                 .packet
@@ -226,8 +230,7 @@ impl Reserve {
     /// Gets what `cover` lacked, which may call the device or wait. The caller holds no lock.
     pub fn allocate_missing(&mut self, device: &Device, lane: Option<LaneId>) -> Result {
         for &size in &self.missing {
-            self.found
-                .push((size, device.pool.allocate(device, size, lane)?));
+            self.found.push((size, device.pool.allocate(size, lane)?));
         }
         Ok(())
     }

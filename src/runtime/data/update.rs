@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::iter;
 
 use super::pieces::Pieces;
-use super::{Directive, declared, leftovers, managed, pointers};
+use super::{Directive, dropped, leftovers, managed, pointers};
 use crate::address::{HostRange, POINTER_SIZE};
 use crate::descriptor::Descriptor;
 use crate::error::{Error, Result};
@@ -71,7 +71,7 @@ pub fn update(directive: Directive<'_>, origin: Origin) -> Result {
             }
         }
         if origin == Origin::Directive {
-            for (host, direction) in declared::dropped_from(&mut work, clauses)? {
+            for (host, direction) in dropped::dropped_from(&mut work, clauses)? {
                 transfer(&mut work, host, None, direction, false)?;
             }
         }

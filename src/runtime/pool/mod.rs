@@ -11,14 +11,14 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use self::policy::Policy;
-pub use self::shelves::Block;
 use self::shelves::{Fit, Shelves};
-use super::Device;
-use super::queues::{Fence, LaneId, Ticket};
+use super::block::Block;
+use super::queues::{Fence, LaneId, Queues, Ticket};
 use crate::address::DeviceAddr;
+use crate::backend::Backend;
 use crate::error::{Error, Result, unless_device_gone};
-use crate::ids::QueueId;
-use crate::observe::Action;
+use crate::ids::{DeviceId, QueueId};
+use crate::observe::{self, Action, Event};
 use crate::sync::Mutex;
 
 /// However low the limit, this much may be pending before the program is made to wait.
@@ -28,8 +28,12 @@ const PENDING_ALLOWANCE: usize = 64 << 20;
 const RETRIES: usize = 8;
 
 /// One device's pool.
-#[derive(Default)]
-pub struct Pool(Mutex<State>);
+pub struct Pool {
+    device: DeviceId,
+    backend: &'static dyn Backend,
+    queues: &'static Queues,
+    state: Mutex<State>,
+}
 
 /// Released blocks, each with the time of its fence, oldest first.
 type Pending = VecDeque<(Ticket, Block)>;
@@ -85,25 +89,35 @@ impl State {
 }
 
 impl Pool {
+    /// An empty pool for `device`, whose memory comes from `backend` and is used by `queues`.
+    pub fn new(device: DeviceId, backend: &'static dyn Backend, queues: &'static Queues) -> Self {
+        Self {
+            device,
+            backend,
+            queues,
+            state: Mutex::default(),
+        }
+    }
+
     /// Sets how much idle memory is kept, given the user's wish and the device's memory.
     pub fn set_limit(&self, wish: Option<usize>, memory: usize) {
-        self.0.lock().policy = Policy::new(wish, memory);
+        self.state.lock().policy = Policy::new(wish, memory);
     }
 
     /// A block for work on `lane`, or for any work, if one is at hand. Never calls the device.
     pub fn take(&self, bytes: usize, lane: Option<LaneId>) -> Option<Block> {
-        self.0.lock().take(bytes, lane)
+        self.state.lock().take(bytes, lane)
     }
 
     /// A block for work on `lane`, or for any work. The caller holds no lock.
-    pub fn allocate(&self, device: &Device, bytes: usize, lane: Option<LaneId>) -> Result<Block> {
+    pub fn allocate(&self, bytes: usize, lane: Option<LaneId>) -> Result<Block> {
         if let Some(block) = self.take(bytes, lane) {
             return Ok(block);
         }
         if self.usage().pending > 0 {
-            device.queues.poll()?;
-            self.reclaim(device);
-            let mut state = self.0.lock();
+            self.queues.poll()?;
+            self.reclaim();
+            let mut state = self.state.lock();
             if let Some(block) = state.take(bytes, lane) {
                 return Ok(block);
             }
@@ -111,15 +125,15 @@ impl Pool {
             state.is_running_ahead =
                 state.pending_bytes > state.policy.most_idle().max(PENDING_ALLOWANCE);
         }
-        let mut grown = self.grow(device, bytes, false);
+        let mut grown = self.grow(bytes, false);
         for _ in 0..RETRIES {
             if !matches!(grown, Err(Error::OutOfMemory(_))) {
                 break;
             }
-            self.release_unused(device)?;
+            self.release_unused()?;
             grown = self
                 .take(bytes, lane)
-                .map_or_else(|| self.grow(device, bytes, true), Ok);
+                .map_or_else(|| self.grow(bytes, true), Ok);
             // Only memory that another thread has released meanwhile makes it worth trying again.
             if matches!(
                 self.usage(),
@@ -136,9 +150,9 @@ impl Pool {
     }
 
     /// Gets memory from the device: just `bytes` if `exact`, and otherwise what suits reuse.
-    fn grow(&self, device: &Device, bytes: usize, exact: bool) -> Result<Block> {
+    fn grow(&self, bytes: usize, exact: bool) -> Result<Block> {
         let (capacity, reserved) = {
-            let state = self.0.lock();
+            let state = self.state.lock();
             let capacity = state.capacity_for(bytes)?;
             if exact || state.policy.is_off() {
                 (bytes, bytes)
@@ -146,14 +160,15 @@ impl Pool {
                 (capacity, shelves::allocation_size(capacity))
             }
         };
-        let start = device.span(QueueId::Sync, Action::Allocate(reserved), || {
-            device.backend.allocate(reserved)
-        })?;
-        let wants_more = self.0.lock().policy.is_regretting();
-        let free = wants_more
-            .then(|| device.backend.free_memory())
-            .transpose()?;
-        let mut state = self.0.lock();
+        let event = Event {
+            device: self.device,
+            queue: QueueId::Sync,
+            action: Action::Allocate(reserved),
+        };
+        let start = observe::span(event, || self.backend.allocate(reserved))?;
+        let wants_more = self.state.lock().policy.is_regretting();
+        let free = wants_more.then(|| self.backend.free_memory()).transpose()?;
+        let mut state = self.state.lock();
         if let Some(free) = free {
             state.policy.note_growth(reserved, free);
         }
@@ -162,7 +177,7 @@ impl Pool {
 
     /// Takes back a block, which work before `fence` may still use.
     pub fn release(&self, block: Block, fence: Option<Fence>) {
-        let mut state = self.0.lock();
+        let mut state = self.state.lock();
         match fence {
             None => state.shelves.put(block),
             Some(Fence { lane, ticket }) => {
@@ -177,14 +192,14 @@ impl Pool {
     }
 
     /// Makes idle what is pending on work that is known to be done.
-    fn reclaim(&self, device: &Device) {
-        let progress = device.queues.progress();
+    fn reclaim(&self) {
+        let progress = self.queues.progress();
         let State {
             shelves,
             pending,
             pending_bytes,
             ..
-        } = &mut *self.0.lock();
+        } = &mut *self.state.lock();
         for (&(lane, _), blocks) in pending {
             while let Some(&(ticket, block)) = blocks.front()
                 && progress.has_passed(Fence { lane, ticket })
@@ -197,9 +212,9 @@ impl Pool {
     }
 
     /// Brings the unused memory back within the limit. The caller holds no lock.
-    pub fn trim(&self, device: &Device) -> Result {
+    pub fn trim(&self) -> Result {
         let (limit, must_wait) = {
-            let mut state = self.0.lock();
+            let mut state = self.state.lock();
             let limit = state.policy.idle_limit();
             if state.shelves.idle_bytes() + state.pending_bytes <= limit {
                 return Ok(());
@@ -207,59 +222,59 @@ impl Pool {
             (limit, std::mem::take(&mut state.is_running_ahead))
         };
         if must_wait {
-            device.queues.wait_for_all(device.backend)?;
+            self.queues.wait_for_all(self.backend)?;
         }
-        let given_back = self.shrink(device, limit)?;
+        let given_back = self.shrink(limit)?;
         let lowered = {
-            let policy = &mut self.0.lock().policy;
+            let policy = &mut self.state.lock().policy;
             policy.note_given_back(given_back);
             policy.idle_limit()
         };
         if lowered < limit {
-            self.shrink(device, lowered)?;
+            self.shrink(lowered)?;
         }
         Ok(())
     }
 
     /// Waits for the queues, and gives the device all that is not in use.
-    pub fn release_unused(&self, device: &Device) -> Result {
+    pub fn release_unused(&self) -> Result {
         if self.usage().pending > 0 {
-            device.queues.wait_for_all(device.backend)?;
+            self.queues.wait_for_all(self.backend)?;
         }
-        self.0.lock().policy.start_over();
-        self.shrink(device, 0).map(drop)
+        self.state.lock().policy.start_over();
+        self.shrink(0).map(drop)
     }
 
     /// Gives the device what is idle beyond `limit`, and says how much that was.
-    fn shrink(&self, device: &Device, limit: usize) -> Result<usize> {
-        self.reclaim(device);
+    fn shrink(&self, limit: usize) -> Result<usize> {
+        self.reclaim();
         let mut given_back = 0;
         loop {
-            let Some(surplus) = self.0.lock().shelves.take_surplus(limit) else {
+            let Some(surplus) = self.state.lock().shelves.take_surplus(limit) else {
                 return Ok(given_back);
             };
-            unless_device_gone(device.backend.free(DeviceAddr(surplus.start)))?;
+            unless_device_gone(self.backend.free(DeviceAddr(surplus.start)))?;
             given_back += surplus.len();
         }
     }
 
     /// Gives the device everything, in use or not. No work may be queued.
-    pub fn clear(&self, device: &Device) -> Result {
-        let state = std::mem::take(&mut *self.0.lock());
+    pub fn clear(&self) -> Result {
+        let state = std::mem::take(&mut *self.state.lock());
         state
             .shelves
             .allocations()
-            .try_for_each(|start| device.backend.free(start))
+            .try_for_each(|start| self.backend.free(start))
     }
 
     /// Whether `address` is in memory that the pool has from the device.
     pub fn owns(&self, address: DeviceAddr) -> bool {
-        self.0.lock().shelves.owns(address)
+        self.state.lock().shelves.owns(address)
     }
 
     /// What the pool holds.
     pub fn usage(&self) -> Usage {
-        let state = self.0.lock();
+        let state = self.state.lock();
         Usage {
             reserved: state.shelves.reserved_bytes(),
             idle: state.shelves.idle_bytes(),

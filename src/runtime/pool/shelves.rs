@@ -10,22 +10,13 @@ use slab::Slab as Arena;
 
 use crate::address::DeviceAddr;
 use crate::backend::ALLOCATION_ALIGNMENT;
+use crate::runtime::block::Block;
 use crate::runtime::range_map::RangeMap;
 
 /// The driver hands out memory in pages of this size.
 const PAGE: usize = 2 << 20;
 const LARGEST_IN_SLAB: usize = PAGE / 8;
 const SMALLEST: usize = 16;
-
-/// Device memory from the pool. It is aligned to its size, up to 256 bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Block {
-    /// Its first byte.
-    pub start: DeviceAddr,
-    /// Its size, which may be more than was asked for.
-    pub capacity: usize,
-    slab: Option<u32>,
-}
 
 /// How much larger than a request its block may be.
 #[derive(Clone, Copy, Debug)]

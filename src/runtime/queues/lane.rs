@@ -8,7 +8,7 @@ use crate::address::HostAddr;
 use crate::backend::Stream;
 use crate::error::Result;
 use crate::observe::{Call, Place};
-use crate::runtime::arguments::ArgumentCache;
+use crate::runtime::argument_cache::ArgumentCache;
 use crate::sync::Mutex;
 
 /// How many of a lane's latest kernels a fault is blamed on.

@@ -3,100 +3,29 @@
 //! Those of a construct are gathered, and carried out together, so that parts of one array that
 //! overlap get one copy on the device.
 
+mod gathered;
+mod intent;
+mod merge;
 mod pointers;
 mod rows;
-mod section;
 
-use std::cell::Cell;
-use std::ffi::CStr;
-use std::mem::ManuallyDrop;
-
+pub use self::gathered::Request;
+use self::gathered::gather;
+pub use self::intent::{Intent, Moment};
 pub use self::pointers::{
     Reach, are_apart, ask_for_target, bytes_present_from, offset_of_part, read_copy,
 };
 pub use self::rows::Level;
-pub use self::section::Section;
 use super::{Directive, Lifetime, Origin, lookup, regions};
-use crate::address::{HostAddr, HostRange};
+use crate::address::HostRange;
 use crate::error::{Error, Result};
 use crate::ids::QueueId;
-use crate::runtime::clause::{Clause, Data, IfAbsent, Pointer};
-use crate::runtime::waits::Waits;
+use crate::runtime::clause::Clause;
 use crate::runtime::work::Work;
 use crate::runtime::{Device, selection};
 
 /// Zeros are uploaded in pieces of this size.
 const ZEROS: usize = 1 << 20;
-
-/// What a clause does with its data.
-#[derive(Clone, Copy)]
-#[allow(missing_docs, reason = "the protocol's flags say what each means")]
-pub struct Intent {
-    pub copies_in: bool,
-    pub copies_out: bool,
-    pub is_required: bool,
-    pub skips_absent: bool,
-    pub zeroes: bool,
-    pub finalizes: bool,
-    pub is_followed: bool,
-    pub is_brief: bool,
-}
-
-/// When a clause acts.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Moment {
-    /// At `begin`, and again at the end of the construct.
-    NextConstruct,
-    /// `enter data`.
-    Enter,
-    /// `exit data`.
-    Exit,
-    /// `update`.
-    Update,
-}
-
-/// A clause's data.
-pub enum Request {
-    /// Elements, perhaps with gaps between them.
-    Section(Section),
-    /// An array of pointers, and what they point to.
-    Rows(Vec<Level>),
-    /// A pointer in a structure, which is to be attached.
-    Attach(Pointer),
-    /// A pointer with no extent, which the other requests must make present.
-    Check(HostAddr, &'static CStr),
-}
-
-crate::sync::thread_local! {
-    // No destructor, so it still works in exit handlers. It is empty between constructs.
-    static GATHERED: ManuallyDrop<Cell<Vec<(Request, Intent)>>> = const { ManuallyDrop::new(Cell::new(Vec::new())) };
-}
-
-impl Intent {
-    fn data(self, host: HostRange) -> Data {
-        let if_absent = match (self.is_required, self.skips_absent) {
-            (true, _) => IfAbsent::Fail,
-            (_, true) => IfAbsent::Skip,
-            _ => IfAbsent::Create,
-        };
-        Data {
-            if_absent,
-            copy_in: self.copies_in,
-            copy_out: self.copies_out,
-            finalize: self.finalizes,
-            alignment: 1 << host.start().0.trailing_zeros().min(6),
-            ..Data::create(host)
-        }
-    }
-}
-
-fn gather(request: Request, intent: Intent) {
-    GATHERED.with(|gathered| {
-        let mut all = gathered.take();
-        all.push((request, intent));
-        gathered.set(all);
-    });
-}
 
 /// Fills the copies of `ranges` with zeros.
 fn zero(device: &'static Device, ranges: &[HostRange], queue: QueueId) -> Result {
@@ -140,7 +69,7 @@ pub fn carry_out(request: Request, intent: Intent, moment: Moment, queue: QueueI
             return Ok(());
         }
         (Request::Section(section), Moment::Update) if section.has_gaps() => {
-            return section.update(device, intent, queue);
+            return section.update(device, intent.data(section.host), queue);
         }
         (Request::Section(section), Moment::Exit) if section.has_gaps() && intent.copies_out => {
             section.download_if_last(device, Lifetime::Dynamic, intent.finalizes, queue)?;
@@ -157,13 +86,9 @@ pub fn carry_out(request: Request, intent: Intent, moment: Moment, queue: QueueI
         (Request::Rows(levels), _) => rows::batches(levels, intent, moment),
         (Request::Attach(_) | Request::Check(..), _) => Vec::new(),
     };
-    let (zeroed, waits) = (to_zero(device, &request, intent), &Waits::none());
+    let zeroed = to_zero(device, &request, intent);
     for clauses in &batches {
-        let directive = Directive {
-            clauses,
-            queue,
-            waits,
-        };
+        let directive = Directive::new(clauses, queue);
         match moment {
             Moment::Exit => super::exit_data(directive, Lifetime::Dynamic)?,
             Moment::Update => super::update(directive, Origin::WholeDirective)?,
@@ -175,7 +100,7 @@ pub fn carry_out(request: Request, intent: Intent, moment: Moment, queue: QueueI
 
 /// Begins a construct that holds all that has been gathered. With no queue, it is on the host.
 pub fn begin(queue: Option<QueueId>) -> Result {
-    let mut gathered = GATHERED.with(|gathered| gathered.take());
+    let mut gathered = gathered::take();
     let Some(queue) = queue.filter(|_| !gathered.is_empty()) else {
         regions::begin_empty_region();
         return Ok(());
@@ -204,7 +129,7 @@ pub fn begin(queue: Option<QueueId>) -> Result {
             Request::Check(target, name) => checks.push((target, name)),
         }
     }
-    let (clauses, downloads) = section::merge(sections);
+    let (clauses, downloads) = merge::merge(sections);
     batches.splice(
         ..0,
         [clauses, attachments]

@@ -3,8 +3,9 @@
 use std::ffi::CStr;
 use std::ops::Range;
 
+use super::gathered::gather;
 use super::rows::pointer_slots;
-use super::{Intent, Request, gather};
+use super::{Intent, Request};
 use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::error::{Error, Result};
 use crate::ids::QueueId;
@@ -12,7 +13,7 @@ use crate::runtime::clause::Pointer;
 use crate::runtime::data::{lookup, managed};
 use crate::runtime::waits::{self, Waits};
 use crate::runtime::work::Work;
-use crate::runtime::{Device, memory, selection};
+use crate::runtime::{Device, bounds, selection};
 
 /// What a region uses of a pointer's target.
 #[derive(Clone, Copy)]
@@ -65,7 +66,7 @@ impl Reach {
 /// Whether a kernel can use `address` as it is.
 fn is_within_reach(device: &'static Device, address: HostAddr) -> Result<bool> {
     Ok(
-        memory::check_bounds(device, DeviceAddr(address.0), 0).is_ok()
+        bounds::check_bounds(device, DeviceAddr(address.0), 0).is_ok()
             || device.backend.is_pinned(HostRange::empty(address))?,
     )
 }

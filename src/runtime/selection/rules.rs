@@ -1,23 +1,14 @@
-//! Which device a thread uses.
-//!
-//! Type and number are settled apart, each by the first of these that gives one:
-//! 1. the thread's own last choice;
-//! 2. the CUDA context that the program made current on it, unless rule 4 has a say;
-//! 3. the last choice that any thread had made at this thread's first call;
-//! 4. `ACC_DEVICE_TYPE` and `ACC_DEVICE_NUM`, then the rank's binding;
-//! 5. GPU 0, or the host where there is none.
+//! Each thread's choices, and the rules of [`super`] that make a device of them.
 
 use std::cell::Cell;
-use std::sync::LazyLock;
 
 use crossbeam_utils::atomic::AtomicCell;
 
-use super::{Device, platform};
-use crate::backend::{Binding, cuda};
-use crate::config::{Bound, settings};
+use super::defaults::{ENVIRONMENT, count, default_type};
+use crate::backend::cuda;
 use crate::error::{Result, unless_device_gone};
 use crate::ids::DeviceType;
-use crate::observe;
+use crate::runtime::{Device, platform};
 
 /// What one rule says.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,50 +50,6 @@ thread_local! {
 }
 
 static LAST_CHOICE: AtomicCell<Choice> = AtomicCell::new(NO_CHOICE);
-
-/// Rule 4.
-static ENVIRONMENT: LazyLock<(Option<DeviceType>, Option<u32>)> = LazyLock::new(|| {
-    let config = settings();
-    let binds = config.bind.is_some() && config.device_type != Some(DeviceType::Host);
-    let (bound_type, bound_number) = match binds
-        .then(|| config.bound_device(count(DeviceType::Nvidia)))
-        .flatten()
-    {
-        Some(Bound::Gpu(number)) => (Some(DeviceType::Nvidia), Some(number)),
-        Some(Bound::Host) => (Some(DeviceType::Host), None),
-        None => (None, None),
-    };
-    (
-        config.device_type.or(bound_type),
-        config.device_num.or(bound_number),
-    )
-});
-
-/// The number of devices of a type.
-pub fn count(device_type: DeviceType) -> u32 {
-    platform::devices(device_type).len() as u32
-}
-
-/// `acc_get_num_devices`. A program that is told of no GPU goes on without one, so a broken driver
-/// is an error here too, unless the user has asked for the host.
-pub fn count_for_program(device_type: DeviceType) -> Result<u32> {
-    if device_type == DeviceType::Nvidia && settings().device_type != Some(DeviceType::Host) {
-        platform::refuse_broken_driver()?;
-    }
-    Ok(count(device_type))
-}
-
-/// Rules 4 and 5 for the type.
-pub fn default_type() -> DeviceType {
-    ENVIRONMENT.0.unwrap_or_else(|| {
-        // A broken driver is reported as soon as its GPU is asked for.
-        if count(DeviceType::Nvidia) > 0 || platform::refuse_broken_driver().is_err() {
-            DeviceType::Nvidia
-        } else {
-            DeviceType::Host
-        }
-    })
-}
 
 impl ThreadState {
     /// Rule 2. Once the driver can no longer say, the thread stays where its data was.
@@ -236,62 +183,13 @@ pub fn named(device_type: DeviceType, number: i64) -> Result<&'static Device> {
     device
 }
 
-/// The thread's device, ready to be asked what is present.
-#[inline]
-pub(super) fn ready() -> Result<&'static Device> {
-    let device = chosen()?;
-    device.make_ready()?;
-    if device.shares_memory() && observe::is_on() {
-        observe::note_host_fallback(why_on_host());
-    }
-    Ok(device)
-}
-
-/// The thread's device, ready for work, and for the program's own CUDA calls on this thread.
-#[inline]
-pub fn current() -> Result<&'static Device> {
-    let device = ready()?;
-    unless_device_gone(device.backend.bind_thread(Binding::IfUnbound))?;
-    Ok(device)
-}
-
-/// The thread's device, then the other started ones: a program may release memory after changing device.
-pub(super) fn started_devices() -> Result<impl Iterator<Item = &'static Device>> {
-    let chosen = chosen()?;
-    let others = [DeviceType::Host, DeviceType::Nvidia]
-        .into_iter()
-        .flat_map(platform::devices);
-    Ok(std::iter::once(chosen)
-        .chain(others)
-        .filter(|device| device.admit().is_ok() && device.is_started()))
-}
-
 /// The device that the thread last asked about.
 pub fn concerned() -> Option<&'static Device> {
     THREAD.with(|thread| thread.concerned.get())
 }
 
-fn why_on_host() -> &'static str {
-    if THREAD
-        .with(|thread| {
-            thread
-                .own
-                .get()
-                .device_type
-                .or(thread.inherited().device_type)
-        })
-        .is_some()
-    {
-        "the program chose the host"
-    } else if settings().device_type.is_some() {
-        "ACC_DEVICE_TYPE asks for it"
-    } else {
-        platform::why_no_gpu().unwrap_or("ACC_RS_BIND leaves this rank no GPU")
-    }
-}
-
 /// Runs `work` with the host as the thread's device.
-pub(super) fn on_host<T>(work: impl FnOnce() -> T) -> T {
+pub fn on_host<T>(work: impl FnOnce() -> T) -> T {
     with_choice(DeviceType::Host, None, work)
 }
 
@@ -312,25 +210,29 @@ fn with_choice<T>(device_type: DeviceType, number: Option<u16>, work: impl FnOnc
     value
 }
 
-/// `acc_set_device_type`. It starts nothing, since the number is often chosen next.
-pub fn set_type(device_type: DeviceType) -> Result {
-    platform::device(device_type, 0)?;
-    THREAD.with(|thread| thread.choose(|choice| choice.device_type = Some(device_type)));
-    Ok(())
+/// Whether the thread has chosen a type, or has inherited the choice of one.
+pub fn has_chosen_a_type() -> bool {
+    THREAD.with(|thread| {
+        thread
+            .own
+            .get()
+            .device_type
+            .or(thread.inherited().device_type)
+            .is_some()
+    })
 }
 
-/// `acc_set_device_num`. With no type the thread keeps its own; with no number it goes back to the default.
-pub fn set_number(device_type: Option<DeviceType>, number: Option<u32>) -> Result {
-    let effective = device_type.map_or_else(self::device_type, Ok)?;
-    let is_for_gpus = device_type != Some(DeviceType::Host);
-    let is_in_effect = device_type.is_some() || effective == DeviceType::Nvidia;
-    if is_in_effect {
-        platform::device(effective, number.unwrap_or(0).into())?;
-    }
+/// Makes a type the thread's choice.
+pub fn choose_type(device_type: DeviceType) {
+    THREAD.with(|thread| thread.choose(|choice| choice.device_type = Some(device_type)));
+}
+
+/// Makes a number the thread's choice, and with it any type. With no number it goes back to the default.
+pub fn choose_number(device_type: Option<DeviceType>, number: Option<u32>) {
     THREAD.with(|thread| {
         thread.choose(|choice| {
             choice.device_type = device_type.or(choice.device_type);
-            if is_for_gpus {
+            if device_type != Some(DeviceType::Host) {
                 choice.number = number.map(|number| u16::try_from(number).unwrap_or(u16::MAX));
             }
         });
@@ -341,30 +243,17 @@ pub fn set_number(device_type: Option<DeviceType>, number: Option<u32>) -> Resul
             });
         }
     });
-    ready()?.backend.bind_thread(Binding::Always)
 }
 
-/// `acc_init`: chooses the type, and starts the thread's device of that type.
-pub fn init(device_type: DeviceType) -> Result {
-    set_type(device_type)?;
-    current().map(drop)
-}
-
-/// `acc_shutdown`: shuts down every device of a type, and clears the thread's choice.
-pub fn shut_down(device_type: DeviceType) -> Result {
-    platform::device(device_type, 0)?;
-    platform::devices(device_type)
-        .iter()
-        .try_for_each(shut_down_device)?;
+/// Forgets what the thread has chosen and inherited.
+pub fn clear_choice() {
     THREAD.with(|thread| {
         thread.choose(|choice| *choice = NO_CHOICE);
         thread.set_inherited(NO_CHOICE);
     });
-    Ok(())
 }
 
-/// `acc_shutdown_device`.
-pub fn shut_down_device(device: &'static Device) -> Result {
+/// Has an error in the current call name `device`.
+pub fn note_concerned(device: &'static Device) {
     THREAD.with(|thread| thread.concerned.set(Some(device)));
-    device.shut_down()
 }

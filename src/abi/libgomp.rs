@@ -1,12 +1,26 @@
 //! Tells libgomp of each image too, for the programs whose `omp target` regions are left to it.
 
 use std::ffi::{CStr, c_int, c_uint};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::address::HostAddr;
 use crate::host::symbols::{in_libgomp, libgomp};
 
+/// Some image needs a feature that only libgomp has.
+pub static NEEDS_LIBGOMP: AtomicBool = AtomicBool::new(false);
+
+/// Such an image is newer than the libgomp of this process, which was therefore not told of it.
+pub static LIBGOMP_IS_TOO_OLD: AtomicBool = AtomicBool::new(false);
+
+/// Notes that an image of this version needs libgomp.
+pub fn note_need(version: c_uint) {
+    NEEDS_LIBGOMP.store(true, Relaxed);
+    LIBGOMP_IS_TOO_OLD.fetch_or(!can_load(version), Relaxed);
+}
+
 /// Whether libgomp is new enough for an image of this version. PyTorch, for one, brings an old one.
-pub fn can_load(version: c_uint) -> bool {
+fn can_load(version: c_uint) -> bool {
     let contemporary = match version >> 16 {
         0 | 1 => c"GOMP_offload_register_ver",
         2 => c"GOMP_taskwait_depend_nowait",

@@ -2,15 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::Intent;
+use super::pieces::Pieces;
+use super::{Lifetime, managed, update};
 use crate::address::HostRange;
 use crate::error::{Error, Result};
 use crate::ids::QueueId;
 use crate::observe::Action;
 use crate::runtime::Device;
-use crate::runtime::clause::{Clause, Direction, IfAbsent};
-use crate::runtime::data::pieces::Pieces;
-use crate::runtime::data::{Lifetime, managed, update};
+use crate::runtime::clause::{Data, Direction, IfAbsent};
 use crate::runtime::work::Work;
 
 /// Elements at regular distances.
@@ -67,8 +66,7 @@ impl Section {
             .collect()
     }
 
-    pub(super) fn update(&self, device: &'static Device, intent: Intent, queue: QueueId) -> Result {
-        let data = intent.data(self.host);
+    pub(super) fn update(&self, device: &'static Device, data: Data, queue: QueueId) -> Result {
         device.span(queue, Action::Update, || {
             let mut work = Work::begin(device, queue)?;
             if !managed::update(&mut work, &data) {
@@ -88,7 +86,7 @@ impl Section {
     }
 
     /// Downloads the elements, if the release that comes next will end their mapping.
-    pub(in crate::runtime::data) fn download_if_last(
+    pub(super) fn download_if_last(
         &self,
         device: &'static Device,
         lifetime: Lifetime,
@@ -114,33 +112,4 @@ impl Section {
         )?;
         work.finish().map(drop)
     }
-}
-
-/// One clause for each group of sections that overlap, and the sections that must come back by themselves.
-pub(super) fn merge(mut sections: Vec<(Section, Intent)>) -> (Vec<Clause>, Vec<Section>) {
-    sections.sort_by_key(|(section, _)| section.host.start());
-    let (mut clauses, mut downloads, mut rest) = (Vec::new(), Vec::new(), &sections[..]);
-    while let [(first, intent), ..] = rest {
-        let (mut data, mut count) = (intent.data(first.host), 1);
-        while let Some((next, intent)) = rest
-            .get(count)
-            .filter(|(next, _)| next.host.start() < data.host.end())
-        {
-            data.host = data.host.joined_with(next.host);
-            data.copy_in |= intent.copies_in;
-            count += 1;
-        }
-        if count > 1 || first.has_gaps() {
-            data.copy_out = false;
-            downloads.extend(
-                rest[..count]
-                    .iter()
-                    .filter(|(_, intent)| intent.copies_out)
-                    .map(|(section, _)| section.clone()),
-            );
-        }
-        clauses.push(data.into());
-        rest = &rest[count..];
-    }
-    (clauses, downloads)
 }

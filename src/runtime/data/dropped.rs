@@ -7,50 +7,17 @@
 //! - Any other may have lost none. It copies only in the direction of its own items, and only
 //!   variables that the program has never been seen to copy by other means.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::pieces::Pieces;
-use crate::address::{DeviceAddr, HostAddr, HostRange};
+use crate::address::{HostAddr, HostRange};
 use crate::backend::After;
 use crate::error::{Error, Result};
 use crate::observe::{Call, Place, variable_name, warn};
 use crate::runtime::clause::{Clause, Direction};
-use crate::runtime::image_facts::ImageFacts;
+use crate::runtime::declared::{State, Variable};
 use crate::runtime::work::Work;
-use crate::sync::Mutex;
-
-/// A larger variable is compared only where that is likely to be of use.
-const SMALL_VARIABLE: usize = 64 << 10;
-
-/// The `declare` variables of one device that have a copy of their own there.
-#[derive(Default)]
-pub struct Declared(Mutex<State>);
-
-#[derive(Default)]
-struct State {
-    variables: Vec<Variable>,
-    /// For each directive that has run, the variables that it has copied, and which way.
-    habits: FxHashMap<HostAddr, FxHashMap<HostAddr, Direction>>,
-}
-
-/// One variable.
-pub struct Variable {
-    host: HostRange,
-    copy: DeviceAddr,
-    name: String,
-    image: Arc<ImageFacts>,
-    /// What both sides held when it was last copied. Untouched zeros take no memory.
-    agreed: Vec<u8>,
-    /// The program copies it by routines or by sections, which GCC does not drop.
-    is_named: bool,
-    /// It is a Fortran pointer or descriptor, which the constructs on its array keep up to date.
-    is_pointer: bool,
-    /// The user has been told that an update may have missed it.
-    has_warned: bool,
-}
 
 /// The sides on which a variable has changed, in the bytes in which the two differ.
 #[derive(Clone, Copy, Default)]
@@ -68,34 +35,6 @@ struct Request<'a> {
 }
 
 impl Variable {
-    /// A variable whose `copy` holds the bytes `initial`.
-    pub fn new(
-        host: HostRange,
-        copy: DeviceAddr,
-        name: String,
-        image: Arc<ImageFacts>,
-        initial: Vec<u8>,
-    ) -> Self {
-        Self {
-            host,
-            copy,
-            name,
-            image,
-            agreed: initial,
-            is_named: false,
-            is_pointer: false,
-            has_warned: false,
-        }
-    }
-
-    fn is_small(&self) -> bool {
-        self.host.len() <= SMALL_VARIABLE
-    }
-
-    fn differs_on_host(&self) -> bool {
-        self.host.with_bytes(|bytes| bytes != self.agreed)
-    }
-
     /// A directive that has other items most likely did not name the variable, so this is no error.
     fn warn_of_doubt(&mut self) {
         if !std::mem::replace(&mut self.has_warned, true) {
@@ -174,47 +113,6 @@ impl Request<'_> {
                     .ok_or(Error::UnknownUpdate(variable.host))?,
             ),
         })
-    }
-}
-
-impl Declared {
-    /// Starts to follow a variable of an image that has been loaded.
-    pub fn add(&self, variable: Variable) {
-        self.0.lock().variables.push(variable);
-    }
-
-    /// Forgets the variable at `host`, whose image is gone.
-    pub fn remove(&self, host: HostRange) {
-        self.0
-            .lock()
-            .variables
-            .retain(|variable| variable.host != host);
-    }
-
-    /// Forgets them all.
-    pub fn clear(&self) {
-        *self.0.lock() = State::default();
-    }
-
-    fn with_owner_of(&self, host: HostRange, change: impl FnOnce(&mut Variable)) {
-        let variables = &mut self.0.lock().variables;
-        variables
-            .iter_mut()
-            .find(|each| each.host.contains(host))
-            .map(change);
-    }
-
-    /// Notes that both sides of `host` now agree, by a copy that the program `named` or not.
-    pub(super) fn note_copied(&self, host: HostRange, named: bool) {
-        self.with_owner_of(host, |variable| {
-            host.read(&mut variable.agreed[host.start() - variable.host.start()..][..host.len()]);
-            variable.is_named |= named;
-        });
-    }
-
-    /// Notes that constructs reach a Fortran array through the pointer at `slot`.
-    pub(super) fn note_pointer(&self, slot: HostRange) {
-        self.with_owner_of(slot, |variable| variable.is_pointer = true);
     }
 }
 
