@@ -11,7 +11,7 @@ mod ptx;
 
 use std::cell::Cell;
 
-use acc_rs::abi::gcc::clauses::{Context, Items};
+use acc_rs::abi::gcc::clauses::{DirectiveKind, Items};
 use acc_rs::error::Error;
 use acc_rs::runtime::clause::PerClause;
 use proptest::prelude::*;
@@ -64,7 +64,7 @@ fn a_size_that_no_object_can_have_is_refused_as_it_is_decoded() {
                 ([std::ptr::without_provenance_mut(address)], [size], [kind]);
             // SAFETY: the clause is only decoded, which reads none of its data.
             let items = unsafe { Items::new(&addresses, &sizes, &kinds) };
-            let decoded = items.decode(Context::Mapping, &mut PerClause::new());
+            let decoded = items.decode(DirectiveKind::Mapping, &mut PerClause::new());
             assert!(
                 matches!(decoded, Err(Error::ImpossibleSize { .. })),
                 "{items:x?}"

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{
-    ALLOCATION_ALIGNMENT, After, Backend, Binding, Code, Description, Handle, Kernel, Module,
+    ALLOCATION_ALIGNMENT, After, Backend, BindMode, Code, Description, Handle, Kernel, Module,
     PAGE_SIZE, Progress, Stream, Twin,
 };
 use crate::address::{DeviceAddr, HostAddr, HostRange};
@@ -86,7 +86,7 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn bind_thread(&self, _: Binding) -> Result {
+    fn bind_thread(&self, _: BindMode) -> Result {
         Ok(())
     }
 

@@ -39,7 +39,7 @@ pub trait Backend: Send + Sync {
     /// Lets go of what `start` and later work took, except allocations, streams and modules.
     fn stop(&self) -> Result;
     /// Lets the program's own CUDA calls on this thread reach the device.
-    fn bind_thread(&self, binding: Binding) -> Result;
+    fn bind_thread(&self, mode: BindMode) -> Result;
     /// The CUDA device and context, where there are such.
     fn cuda_handles(&self) -> Option<(&i32, Handle)>;
 
@@ -160,7 +160,7 @@ pub struct Description {
 
 /// How far `bind_thread` goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Binding {
+pub enum BindMode {
     /// The program chose this device, so its context replaces any other.
     Always,
     /// A context that is current stays so.

@@ -46,12 +46,12 @@ impl Trust {
 
 /// The names of one setting.
 #[derive(Clone, Copy)]
-pub(super) struct Variable {
+pub(super) struct Setting {
     name: Option<&'static str>,
     nvidia_suffix: Option<&'static str>,
 }
 
-impl Variable {
+impl Setting {
     /// A setting with one name.
     pub(super) fn ours(name: &'static str) -> Self {
         Self {
@@ -97,7 +97,7 @@ impl<'a> Environment<'a> {
     }
 
     /// The strongest name that is set to more than blanks, and its value without them.
-    fn find(&mut self, variable: Variable) -> Option<(String, Vec<u8>)> {
+    fn find(&mut self, variable: Setting) -> Option<(String, Vec<u8>)> {
         variable.names().find_map(|name| {
             let value = (self.lookup)(&name)?.as_bytes().trim_ascii().to_vec();
             (!value.is_empty()).then_some((name, value))
@@ -107,7 +107,7 @@ impl<'a> Environment<'a> {
     /// The setting's value. `parser` is given it trimmed and in lower case.
     pub(super) fn parse<T>(
         &mut self,
-        variable: Variable,
+        variable: Setting,
         parser: impl FnOnce(&str) -> Result<T, Takes>,
     ) -> Result<Option<T>, ConfigError> {
         let Some((name, bytes)) = self.find(variable) else {
@@ -125,12 +125,12 @@ impl<'a> Environment<'a> {
     }
 
     /// Whether a switch that is off by default is on.
-    pub(super) fn is_on(&mut self, variable: Variable) -> Result<bool, ConfigError> {
+    pub(super) fn is_on(&mut self, variable: Setting) -> Result<bool, ConfigError> {
         Ok(self.parse(variable, value::flag)? == Some(true))
     }
 
     /// The file that the setting names, if the environment may name files.
-    pub(super) fn path(&mut self, variable: Variable) -> Option<PathBuf> {
+    pub(super) fn path(&mut self, variable: Setting) -> Option<PathBuf> {
         let (_, bytes) = self.find(variable)?;
         (self.trust == Trust::Full).then(|| OsStr::from_bytes(&bytes).into())
     }
@@ -138,7 +138,7 @@ impl<'a> Environment<'a> {
     /// The file that the setting asks to be written, unless it is switched off.
     pub(super) fn output_path(
         &mut self,
-        variable: Variable,
+        variable: Setting,
     ) -> Result<Option<PathBuf>, ConfigError> {
         Ok(match self.parse(variable, value::is_path)? {
             Some(true) => self.path(variable),
@@ -147,7 +147,7 @@ impl<'a> Environment<'a> {
     }
 
     /// The files of a list that semicolons divide.
-    pub(super) fn paths(&mut self, variable: Variable) -> Vec<PathBuf> {
+    pub(super) fn paths(&mut self, variable: Setting) -> Vec<PathBuf> {
         let list = self.path(variable).unwrap_or_default();
         list.as_os_str()
             .as_bytes()

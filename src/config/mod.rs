@@ -15,7 +15,7 @@ pub use binding::{Binding, Bound};
 pub use environment::{ConfigError, Trust};
 
 use crate::ids::{DeviceType, Geometry};
-use environment::{Environment, Variable};
+use environment::{Environment, Setting};
 
 const KIB: usize = 1 << 10;
 const GIB: usize = 1 << 30;
@@ -139,12 +139,12 @@ impl Config {
         trust: Trust,
     ) -> Result<Self, ConfigError> {
         use value::{flag, size};
-        let (ours, shared) = (Variable::ours, Variable::shared);
+        let (ours, shared) = (Setting::ours, Setting::shared);
         let mut env = Environment::new(&mut lookup, trust);
 
         let pool_limit = match env.parse(ours("ACC_RS_POOL_LIMIT"), size(0..=1024 * TIB))? {
             Some(limit) => Some(limit),
-            None => (env.parse(Variable::nvidias("MEM_MANAGE"), flag)? == Some(false)).then_some(0),
+            None => (env.parse(Setting::nvidias("MEM_MANAGE"), flag)? == Some(false)).then_some(0),
         };
         // CUDA gives a thread at most 512 KiB of local memory.
         let stack_size = match env.parse(

@@ -1,6 +1,6 @@
 //! The process's rank as its launcher tells it.
 
-use super::environment::{ConfigError, Environment, Variable};
+use super::environment::{ConfigError, Environment, Setting};
 use super::value;
 
 /// Each launcher's variables for the rank in the job and on the node.
@@ -28,7 +28,7 @@ pub(super) fn read(env: &mut Environment<'_>) -> Result<Ranks, ConfigError> {
     let mut first = |names: [&'static str; LAUNCHERS.len()]| {
         names
             .into_iter()
-            .find_map(|name| env.parse(Variable::ours(name), value::index).transpose())
+            .find_map(|name| env.parse(Setting::ours(name), value::index).transpose())
             .transpose()
     };
     Ok(Ranks {

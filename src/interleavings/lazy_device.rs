@@ -9,7 +9,7 @@ use std::mem;
 use super::one_of;
 use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::backend::{
-    After, Backend, Binding, Code, Description, Handle, Kernel, Module, PAGE_SIZE, Progress,
+    After, Backend, BindMode, Code, Description, Handle, Kernel, Module, PAGE_SIZE, Progress,
     Stream, Twin,
 };
 use crate::error::{Error, Result};
@@ -192,7 +192,7 @@ impl Backend for LazyDevice {
         Ok(())
     }
 
-    fn bind_thread(&self, _: Binding) -> Result {
+    fn bind_thread(&self, _: BindMode) -> Result {
         Ok(())
     }
 

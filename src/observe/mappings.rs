@@ -7,7 +7,7 @@ use std::fmt;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::per_device::PerDevice;
-use super::record::Data;
+use super::record::NamedBytes;
 use super::units::counted;
 use super::{Action, Bytes, Construct, Place, Record};
 use crate::address::{HostAddr, HostRange};
@@ -53,7 +53,7 @@ pub struct Leftover {
 
 impl fmt::Display for Leftover {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let largest = Data(self.largest.start(), self.largest.len());
+        let largest = NamedBytes(self.largest.start(), self.largest.len());
         if self.count == 1 {
             return largest.fmt(f);
         }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::record::{Record, Scope};
 use super::switches::{Reader, is_forked_child, is_on};
-use super::timed::Ticket;
+use super::timed::TimedCall;
 use super::{Action, Event, check, mappings, notify, nsight, profile, timing, tools, trace};
 use crate::config::settings;
 use crate::error::ErrorCode;
@@ -59,13 +59,13 @@ pub(super) fn begin(event: Event<'_>) -> Open<'_> {
     }
     let mut needs_clock = Reader::Trace.is_on();
     if Reader::Profile.is_on() || Reader::Trace.is_on() {
-        match Ticket::of(&record) {
-            Some(mut ticket) => {
+        match TimedCall::of(&record) {
+            Some(mut call) => {
                 if Reader::Profile.is_on() {
-                    ticket.weight = profile::count(&record, &ticket, Reader::Trace.is_on());
+                    call.weight = profile::count(&record, &call, Reader::Trace.is_on());
                 }
-                if ticket.weight > 0 {
-                    timing::request(ticket);
+                if call.weight > 0 {
+                    timing::request(call);
                     needs_clock = true;
                 }
             }
@@ -85,8 +85,8 @@ pub(super) fn end(open: &mut Open<'_>) {
     if let Some(began) = open.began {
         let elapsed = began.elapsed();
         // A device with no clock of its own leaves the request, and has done the work by now.
-        if let Some(ticket) = Ticket::of(record).and_then(|_| timing::take_request()) {
-            timing::report(&ticket, began, elapsed);
+        if let Some(call) = TimedCall::of(record).and_then(|_| timing::take_request()) {
+            timing::report(&call, began, elapsed);
         }
         if Reader::Profile.is_on() {
             profile::add_span(record, elapsed);

@@ -116,7 +116,7 @@ impl fmt::Display for Record<'_> {
             }
             Action::Upload(Transfer { host, bytes, .. })
             | Action::Download(Transfer { host, bytes, .. }) => match host {
-                Some(host) => write!(f, " {}", Data(host, bytes)),
+                Some(host) => write!(f, " {}", NamedBytes(host, bytes)),
                 None => write!(f, " {} of scalars", Bytes::of(bytes)),
             },
             Action::Allocate(bytes) => write!(f, " by {}", Bytes::of(bytes)),
@@ -124,7 +124,7 @@ impl fmt::Display for Record<'_> {
                 write!(f, " {} at device address {device}", Bytes::of(bytes))
             }
             Action::Create(host, _) | Action::Delete(host, _) => {
-                write!(f, " {}", Data(host.start(), host.len()))
+                write!(f, " {}", NamedBytes(host.start(), host.len()))
             }
             _ => Ok(()),
         }
@@ -132,9 +132,9 @@ impl fmt::Display for Record<'_> {
 }
 
 /// So many bytes of the program's data: `8.00 KiB of grid`, or `8.00 KiB at 0x7f00` on the heap.
-pub(super) struct Data(pub HostAddr, pub usize);
+pub(super) struct NamedBytes(pub HostAddr, pub usize);
 
-impl fmt::Display for Data {
+impl fmt::Display for NamedBytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(host, bytes) = *self;
         match variable_name(host) {

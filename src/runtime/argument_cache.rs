@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::arguments::{Arguments, Bytes, layout};
+use super::arguments::{Arguments, GatheredBytes, layout};
 use super::block::Block;
 use crate::address::{DeviceAddr, POINTER_SIZE};
 use crate::error::Result;
@@ -20,12 +20,12 @@ pub fn fit_a_cache((size, alignment): (usize, usize)) -> bool {
 
 /// A block of slots, each with the arguments of one launch.
 ///
-/// Kernels never write their arguments, and a cache serves one lane, so replacing a slot is ordered
+/// Kernels never write their arguments, and a cache serves one channel, so replacing a slot is ordered
 /// behind the kernels that read it.
 pub struct ArgumentCache {
     /// The device's slots.
     pub block: Block,
-    /// What each slot holds, once the lane has caught up.
+    /// What each slot holds, once the channel has caught up.
     contents: Box<[u8]>,
     /// For each slot in use, a hash of its arguments and their size.
     keys: Vec<(u64, usize)>,
@@ -55,7 +55,7 @@ impl ArgumentCache {
         if arguments.clauses.is_empty() {
             return Ok(self.block.start);
         }
-        let mut bytes = Bytes::new();
+        let mut bytes = GatheredBytes::new();
         bytes.resize(layout(arguments.clauses).0, 0);
         arguments.write(DeviceAddr::NULL, &mut bytes);
         let key = (FxBuildHasher.hash_one(&*bytes), bytes.len());

@@ -8,7 +8,7 @@ use crate::address::{DeviceAddr, POINTER_SIZE};
 /// Bytes that are put together for one copy. For ordinary constructs they stay off the heap.
 ///
 /// It is made empty and then resized, since `smallvec!` would copy all of its room on return.
-pub type Bytes = SmallVec<[u8; 4096]>;
+pub type GatheredBytes = SmallVec<[u8; 4096]>;
 
 /// What a region is given.
 #[derive(Clone, Copy)]

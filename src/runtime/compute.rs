@@ -5,7 +5,7 @@ use super::arguments::{Arguments, layout};
 use super::by_value::Values;
 use super::clause::Clause;
 use super::data::{self, Entered, Lifetime};
-use super::images::Function;
+use super::images::RegionKernel;
 use super::waits::{self, Waits};
 use super::work::Work;
 use super::{Device, emulation, firstprivate, geometry, selection};
@@ -84,11 +84,11 @@ fn offload(
     device: &'static Device,
     compute: &Compute<'_>,
     clauses: &mut [Clause],
-    code: Option<&Function>,
+    code: Option<&RegionKernel>,
 ) -> Result {
     let &Compute { region, queue, .. } = compute;
     let function = code.filter(|_| device.id.kind.runs_kernels());
-    let kernel = function.map(Function::kernel).transpose()?;
+    let kernel = function.map(RegionKernel::kernel).transpose()?;
     waits::wait(device, compute.waits, device, queue)?;
     let mut work = Work::begin(device, queue)?;
     let mut values = Values::default();
@@ -147,7 +147,11 @@ fn offload(
 }
 
 /// Chooses the geometry of a kernel's launch.
-fn shape<'a>(function: &'a Function, compute: &Compute<'_>, values: &Values) -> Result<Launch<'a>> {
+fn shape<'a>(
+    function: &'a RegionKernel,
+    compute: &Compute<'_>,
+    values: &Values,
+) -> Result<Launch<'a>> {
     let (name, kernel) = (function.name(), function.kernel()?);
     let demand = |shape| {
         kernel
@@ -186,7 +190,7 @@ pub(super) fn send(
     mut start: impl FnMut(&dyn Stream, DeviceAddr) -> Result,
 ) -> Result {
     let mut queue_region = |work: &mut Work, arguments: DeviceAddr| {
-        work.lane().suspect(launch.region);
+        work.channel().suspect(launch.region);
         let device = work.device;
         work.submit(Action::Launch(launch), |stream| {
             data::with_device_pointers(device, || start(stream, arguments))
@@ -202,14 +206,14 @@ pub(super) fn send(
     if work.is_captured() {
         return queue_region(work, place_for_good(work.device, arguments)?);
     }
-    let spare = work.lane().argument_caches.lock().pop();
+    let spare = work.channel().argument_caches.lock().pop();
     let mut cache = match spare {
         Some(cache) => cache,
         None => ArgumentCache::new(work.device.pool.allocate(ArgumentCache::SIZE, None)?),
     };
     let arguments = cache.place(arguments, |to, bytes| work.upload_bytes(to, bytes))?;
     queue_region(work, arguments)?;
-    work.lane().argument_caches.lock().push(cache);
+    work.channel().argument_caches.lock().push(cache);
     Ok(())
 }
 

@@ -21,13 +21,13 @@ pub struct Declared(pub Mutex<State>);
 /// The variables, and what each `update` has done with them.
 #[derive(Default)]
 pub struct State {
-    pub variables: Vec<Variable>,
+    pub variables: Vec<DeclaredVariable>,
     /// For each directive that has run, the variables that it has copied, and which way.
     pub habits: FxHashMap<HostAddr, FxHashMap<HostAddr, Direction>>,
 }
 
 /// One variable.
-pub struct Variable {
+pub struct DeclaredVariable {
     pub host: HostRange,
     pub copy: DeviceAddr,
     pub name: String,
@@ -42,7 +42,7 @@ pub struct Variable {
     pub has_warned: bool,
 }
 
-impl Variable {
+impl DeclaredVariable {
     /// A variable whose `copy` holds the bytes `initial`.
     pub fn new(
         host: HostRange,
@@ -76,7 +76,7 @@ impl Variable {
 
 impl Declared {
     /// Starts to follow a variable of an image that has been loaded.
-    pub fn add(&self, variable: Variable) {
+    pub fn add(&self, variable: DeclaredVariable) {
         self.0.lock().variables.push(variable);
     }
 
@@ -93,7 +93,7 @@ impl Declared {
         *self.0.lock() = State::default();
     }
 
-    fn with_owner_of(&self, host: HostRange, change: impl FnOnce(&mut Variable)) {
+    fn with_owner_of(&self, host: HostRange, change: impl FnOnce(&mut DeclaredVariable)) {
         let variables = &mut self.0.lock().variables;
         variables
             .iter_mut()

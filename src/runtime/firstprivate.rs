@@ -8,14 +8,14 @@ use acc_ptx::PrivateItem;
 
 use super::Device;
 use super::clause::{Clause, Data, IfAbsent, SCALAR_SIZE};
-use super::images::Function;
+use super::images::RegionKernel;
 use super::table::{Backing, Table};
 use crate::address::HostRange;
 use crate::image;
 
 /// Turns clauses that stand for `firstprivate` variables into private ones, where `copyin` would not do.
 #[inline]
-pub fn set_apart(device: &Device, function: &Function, clauses: &mut [Clause]) {
+pub fn set_apart(device: &Device, function: &RegionKernel, clauses: &mut [Clause]) {
     if !clauses
         .iter()
         .any(|clause| only_copied_in(clause).is_some())

@@ -27,7 +27,7 @@ pub(super) struct Duplicate {
 }
 
 /// A region's kernel on one device.
-pub(super) struct Function {
+pub(super) struct RegionKernel {
     described: image::Function,
     name: String,
     module: Arc<dyn Module>,
@@ -38,7 +38,7 @@ pub(super) struct Function {
     kernel: OnceLock<Kernel>,
 }
 
-impl Function {
+impl RegionKernel {
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -88,7 +88,7 @@ pub(super) struct LoadedImages {
     images: Mutex<Vec<LoadedImage>>,
     /// The serials of the images that are loaded or being loaded.
     claimed: Mutex<Vec<u64>>,
-    functions: RwLock<FxHashMap<(HostAddr, Dialect), Arc<Function>>>,
+    functions: RwLock<FxHashMap<(HostAddr, Dialect), Arc<RegionKernel>>>,
 }
 
 impl LoadedImages {
@@ -98,7 +98,7 @@ impl LoadedImages {
     }
 
     /// The kernel of a region.
-    pub fn function(&self, region: HostAddr, dialect: Dialect) -> Result<Arc<Function>> {
+    pub fn function(&self, region: HostAddr, dialect: Dialect) -> Result<Arc<RegionKernel>> {
         self.functions
             .read()
             .get(&(region, dialect))
@@ -145,7 +145,7 @@ impl LoadedImages {
             .extend(image.functions.iter().cloned().map(|described| {
                 (
                     (described.region, dialect),
-                    Arc::new(Function {
+                    Arc::new(RegionKernel {
                         name: described.name.to_string_lossy().into_owned(),
                         described,
                         module: Arc::clone(&module),

@@ -4,10 +4,11 @@ use std::sync::{Arc, Once};
 
 use rustc_hash::FxHashSet;
 
+use super::declared::DeclaredVariable;
 use super::image_facts::ImageFacts;
 use super::images::Duplicate;
 use super::table::{Backing, Link, Mapping};
-use super::{Device, declared, registry};
+use super::{Device, registry};
 use crate::address::{DeviceAddr, HostRange, POINTER_SIZE};
 use crate::backend::{After, Module, Twin};
 use crate::error::Result;
@@ -121,13 +122,13 @@ fn follow_variables(
         return Ok(());
     }
     let initialised: FxHashSet<_> = facts.image.initialised_variables().collect();
-    let stream = &device.queues.synchronous_lane(device.backend).stream;
+    let stream = &device.queues.synchronous_channel(device.backend).stream;
     for (&Variable { host, ref name, .. }, copy) in copies {
         let (name, mut initial) = (name.to_string_lossy(), vec![0; host.len()]);
         if initialised.contains(&*name) {
             stream.download_bytes(&mut initial, copy, After::Anything)?;
         }
-        device.declared.add(declared::Variable::new(
+        device.declared.add(DeclaredVariable::new(
             host,
             copy,
             name.into(),

@@ -68,7 +68,7 @@ pub fn copy_within_device(
         if to == from {
             Ok(())
         } else {
-            work.lane().stream.copy(backend, to, from, bytes)
+            work.channel().stream.copy(backend, to, from, bytes)
         }
     })
 }
@@ -94,7 +94,7 @@ pub fn copy_between_devices(
     }
     let mut work = Work::begin(source, queue)?;
     data::note_use_of_copy(&mut work, here)?;
-    work.lane()
+    work.channel()
         .stream
         .copy(target.backend, there, here, to.len())?;
     if target.id == source.id {
@@ -103,7 +103,7 @@ pub fn copy_between_devices(
         // The target's pool cannot see this queue, so a queue that it does see waits for the copy.
         let mut shadow = Work::begin(target, PEER_QUEUE)?;
         data::note_use_of_copy(&mut shadow, there)?;
-        shadow.follow(work.lane())?;
+        shadow.follow(work.channel())?;
         shadow.finish()?;
     }
     work.finish().map(drop)

@@ -10,14 +10,14 @@ use crate::image::Image;
 use crate::sync::{AtomicU64, Mutex};
 
 /// Copies an image out of the program's memory.
-pub type Reader = Box<dyn Fn() -> Image + Send>;
+pub type ReadImage = Box<dyn Fn() -> Image + Send>;
 
 struct Registration {
     /// Where the image is.
     address: HostAddr,
     /// Tells it from an earlier image at the same address.
     serial: u64,
-    read: Reader,
+    read: ReadImage,
 }
 
 static REGISTRY: Mutex<Vec<Registration>> = Mutex::new(Vec::new());
@@ -25,7 +25,7 @@ static REGISTRY: Mutex<Vec<Registration>> = Mutex::new(Vec::new());
 static EDITION: AtomicU64 = AtomicU64::new(1);
 
 /// Takes note of the image at `address`. `read` is never called after it is unregistered.
-pub fn register(address: HostAddr, read: Reader) {
+pub fn register(address: HostAddr, read: ReadImage) {
     let mut registry = REGISTRY.lock();
     registry.push(Registration {
         address,

@@ -10,7 +10,7 @@ use crossbeam_utils::atomic::AtomicCell;
 use slab::Slab;
 
 use super::block::Block;
-use super::queues::{Fence, LaneId};
+use super::queues::{ChannelId, Fence};
 use super::range_map::{Extent, RangeMap};
 use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::error::{Error, Result};
@@ -137,18 +137,18 @@ pub struct Storage {
     pub filled_by: Option<(ThreadTag, Fence)>,
 }
 
-/// The lanes whose work may use a block.
+/// The channels whose work may use a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Users(u32);
 
 impl Users {
-    /// No lane.
+    /// No channel.
     pub const NONE: Self = Self(u32::MAX);
     const SEVERAL: Self = Self(u32::MAX - 1);
 
-    /// Whether no lane but `lane` is among them.
-    pub fn are_within(self, lane: LaneId) -> bool {
-        self == Self::NONE || self == Self(lane.0)
+    /// Whether no channel but `channel` is among them.
+    pub fn are_within(self, channel: ChannelId) -> bool {
+        self == Self::NONE || self == Self(channel.0)
     }
 }
 
@@ -469,17 +469,17 @@ impl Table {
 }
 
 impl Storage {
-    /// The lanes whose work may use the block.
+    /// The channels whose work may use the block.
     pub fn users(&self) -> Users {
         self.users.load()
     }
 
-    /// Notes that work on `lane` uses the block.
-    pub fn note_user(&self, lane: LaneId) {
-        if self.users() != Users(lane.0)
+    /// Notes that work on `channel` uses the block.
+    pub fn note_user(&self, channel: ChannelId) {
+        if self.users() != Users(channel.0)
             && self
                 .users
-                .compare_exchange(Users::NONE, Users(lane.0))
+                .compare_exchange(Users::NONE, Users(channel.0))
                 .is_err()
         {
             self.users.store(Users::SEVERAL);

@@ -4,7 +4,7 @@ use super::block::Block;
 use super::clause::Clause;
 use super::compute::{on_one_thread, send};
 use super::data::{self, Entered, Lifetime};
-use super::images::Function;
+use super::images::RegionKernel;
 use super::table::Backing;
 use super::work::Work;
 use super::{Device, selection};
@@ -93,7 +93,7 @@ pub fn run(target: Target, clauses: &[Clause]) -> Result {
 fn launch(
     work: &mut Work,
     target: Target,
-    function: &Function,
+    function: &RegionKernel,
     clauses: &[Clause],
     entered: &Entered,
 ) -> Result {
@@ -137,7 +137,7 @@ fn launch(
 }
 
 /// The teams and their threads, and memory for their stacks. Where that is short, there are fewer teams.
-fn shape(device: &Device, target: Target, function: &Function) -> Result<(Geometry, Block)> {
+fn shape(device: &Device, target: Target, function: &RegionKernel) -> Result<(Geometry, Block)> {
     let kernel = function.kernel()?;
     let within = |asked: u32, default: u32, most: u32| {
         if asked == 0 { default } else { asked }.min(most).max(1)

@@ -96,7 +96,7 @@ fn drain(device: &'static Device, awaited: Option<QueueId>) -> Result {
     match awaited {
         Some(awaited) => queues
             .unfinished(awaited)
-            .map_or(Ok(()), |lane| queues.wait_for(&lane))?,
+            .map_or(Ok(()), |channel| queues.wait_for(&channel))?,
         None => queues.wait_for_all(device.backend)?,
     }
     device.pool.trim()
@@ -110,26 +110,26 @@ fn follow(
     queue: QueueId,
 ) -> Result {
     source.admit()?;
-    let mut lanes = source.queues.unfinished_of(awaited);
-    if lanes.is_empty() {
+    let mut channels = source.queues.unfinished_of(awaited);
+    if channels.is_empty() {
         return Ok(());
     }
     let mut work = Work::begin(waiter, queue)?;
     if awaited.is_none() {
         // A stream that was lent may be gone, so it is followed along with the whole device. A
         // graph cannot wait for that, only for streams that are in the same capture.
-        if !work.is_captured() && lanes.iter().any(|found| found.lane.is_borrowed) {
+        if !work.is_captured() && channels.iter().any(|found| found.channel.is_borrowed) {
             match source.backend.mark_all()? {
                 Some(marker) => work.stream().wait_for_marker(marker)?,
                 None => source.queues.wait_for_all(source.backend)?,
             }
-            lanes.clear();
+            channels.clear();
         }
-        lanes = source.queues.running(lanes)?;
+        channels = source.queues.running(channels)?;
     }
-    lanes
+    channels
         .iter()
-        .try_for_each(|earlier| work.follow(&earlier.lane))?;
+        .try_for_each(|earlier| work.follow(&earlier.channel))?;
     work.finish().map(drop)
 }
 
@@ -137,9 +137,9 @@ fn follow(
 #[cold]
 fn excuse(device: &Device, awaited: Option<QueueId>, cause: Error) -> Result {
     if matches!(cause, Error::DriverGone | Error::ContextLost) {
-        let lanes = device.queues.unfinished_of(awaited);
-        if lanes.iter().any(|found| found.lane.owes_download()) {
-            lanes.iter().for_each(|found| found.lane.note_done());
+        let channels = device.queues.unfinished_of(awaited);
+        if channels.iter().any(|found| found.channel.owes_download()) {
+            channels.iter().for_each(|found| found.channel.note_done());
             return Err(Error::DownloadLost(Box::new(cause)));
         }
     }
@@ -152,7 +152,7 @@ pub fn test(device: &Device, queue: QueueId) -> Result<bool> {
     device
         .queues
         .unfinished(queue)
-        .map_or(Ok(true), |lane| device.queues.is_done(&lane))
+        .map_or(Ok(true), |channel| device.queues.is_done(&channel))
 }
 
 /// Whether every queue is done.
@@ -201,8 +201,8 @@ pub fn set_stream(queue: QueueId, handle: Handle) -> Result<bool> {
     let Some(stream) = device.backend.borrow_stream(handle)? else {
         return Ok(false);
     };
-    for lane in device.queues.lend(queue, stream)? {
-        for cache in lane.argument_caches.lock().drain(..) {
+    for channel in device.queues.lend(queue, stream)? {
+        for cache in channel.argument_caches.lock().drain(..) {
             device.pool.release(cache.block, None);
         }
     }

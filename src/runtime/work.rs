@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Device;
 use super::clause::{Data, SCALAR_SIZE};
-use super::queues::{Fence, Lane, LaneId, Sighting};
+use super::queues::{Channel, ChannelId, ChannelRef, Fence};
 use super::table::{Backing, Storage, Table, ThreadTag, Users};
 use crate::address::{DeviceAddr, HostRange};
 use crate::backend::{After, Progress, Stream};
@@ -20,21 +20,21 @@ pub struct Work {
     pub device: &'static Device,
     /// The queue.
     pub queue: QueueId,
-    place: Place,
+    used: UsedChannel,
     /// Whether the stream may hold work of this call that is not done.
     is_pending: bool,
     /// Whether `publish` has covered all of this call's work.
     is_published: bool,
     /// What a download would follow now.
     after: After,
-    /// Takes the work in the place of the lane's stream, while the program captures that in a graph.
+    /// Takes the work in the place of the channel's stream, while the program captures that in a graph.
     recorder: Option<Box<dyn Stream>>,
 }
 
-enum Place {
-    /// The lane is looked up only if the call turns out to need it.
-    Synchronous(Option<Arc<Lane>>),
-    Queued(Sighting),
+enum UsedChannel {
+    /// The channel is looked up only if the call turns out to need it.
+    Synchronous(Option<Arc<Channel>>),
+    Queued(ChannelRef),
 }
 
 /// Work that has been handed over: done if it was synchronous, and otherwise before a fence.
@@ -52,18 +52,18 @@ impl Work {
     /// Starts a call on `queue`.
     #[inline(always)]
     pub fn begin(device: &'static Device, queue: QueueId) -> Result<Self> {
-        let place = match queue {
-            QueueId::Sync => Place::Synchronous(None),
-            _ => Place::Queued(device.queues.begin(device.backend, queue)?),
+        let used = match queue {
+            QueueId::Sync => UsedChannel::Synchronous(None),
+            _ => UsedChannel::Queued(device.queues.begin(device.backend, queue)?),
         };
-        let recorder = match &place {
-            Place::Synchronous(_) => None,
-            Place::Queued(on) => on.lane.stream.recorder()?,
+        let recorder = match &used {
+            UsedChannel::Synchronous(_) => None,
+            UsedChannel::Queued(on) => on.channel.stream.recorder()?,
         };
         Ok(Self {
             device,
             queue,
-            place,
+            used,
             recorder,
             is_pending: false,
             is_published: false,
@@ -79,29 +79,28 @@ impl Work {
     /// The stream that takes the work.
     pub fn stream(&mut self) -> &dyn Stream {
         if self.is_captured() {
-            self.lane();
+            self.channel();
             return self.recorder.as_deref().expect("the work is captured");
         }
-        &*self.lane().stream
+        &*self.channel().stream
     }
 
-    /// The lane, unless the work is synchronous.
-    pub fn lane_id(&self) -> Option<LaneId> {
-        match &self.place {
-            Place::Synchronous(_) => None,
-            Place::Queued(on) => Some(on.id),
+    /// The channel, unless the work is synchronous.
+    pub fn channel_id(&self) -> Option<ChannelId> {
+        match &self.used {
+            UsedChannel::Synchronous(_) => None,
+            UsedChannel::Queued(on) => Some(on.id),
         }
     }
 
-    /// The lane, which is about to be given work.
-    pub fn lane(&mut self) -> &Arc<Lane> {
+    /// The channel, which is about to be given work.
+    pub fn channel(&mut self) -> &Arc<Channel> {
         self.is_pending = true;
         self.is_published = false;
-        match &mut self.place {
-            Place::Synchronous(lane) => {
-                lane.get_or_insert_with(|| self.device.queues.synchronous_lane(self.device.backend))
-            }
-            Place::Queued(on) => &on.lane,
+        match &mut self.used {
+            UsedChannel::Synchronous(channel) => channel
+                .get_or_insert_with(|| self.device.queues.synchronous_channel(self.device.backend)),
+            UsedChannel::Queued(on) => &on.channel,
         }
     }
 
@@ -167,7 +166,7 @@ impl Work {
         })? {
             Progress::Drained => self.note_drained(),
             Progress::Queued if self.is_captured() => {}
-            Progress::Queued => self.lane().owe_download(),
+            Progress::Queued => self.channel().owe_download(),
         }
         Ok(())
     }
@@ -188,27 +187,28 @@ impl Work {
     }
 
     fn note_drained(&mut self) {
-        self.lane().note_done();
+        self.channel().note_done();
         self.is_pending = false;
         self.after = After::Anything;
     }
 
     /// Puts what follows behind all that `earlier`'s stream holds now.
-    pub fn follow(&mut self, earlier: &Lane) -> Result {
-        if std::ptr::eq(&**self.lane(), earlier) {
+    pub fn follow(&mut self, earlier: &Channel) -> Result {
+        if std::ptr::eq(&**self.channel(), earlier) {
             return Ok(());
         }
         let marker = earlier.stream.mark()?;
-        self.lane().stream.wait_for_marker(marker)
+        self.channel().stream.wait_for_marker(marker)
     }
 
     /// Puts what follows behind `fence`, without touching a stream that the program may have destroyed.
     pub fn follow_fence(&mut self, fence: Fence) -> Result {
         match self.device.queues.short_of(fence) {
-            Some(Sighting { lane, .. }) if lane.is_borrowed => {
-                self.lane().stream.wait_for_marker(lane.stream.marker())
-            }
-            Some(Sighting { lane, .. }) => self.follow(&lane),
+            Some(ChannelRef { channel, .. }) if channel.is_borrowed => self
+                .channel()
+                .stream
+                .wait_for_marker(channel.stream.marker()),
+            Some(ChannelRef { channel, .. }) => self.follow(&channel),
             None => Ok(()),
         }
     }
@@ -217,8 +217,8 @@ impl Work {
     /// contents, since the program cannot know which thread's clause found the data absent.
     pub fn note_use(&self, table: &Table, backing: Backing) -> Option<Fence> {
         let storage = table.storage(backing)?;
-        if let Some(lane) = self.lane_id() {
-            storage.note_user(lane);
+        if let Some(channel) = self.channel_id() {
+            storage.note_user(channel);
         }
         storage
             .filled_by
@@ -228,7 +228,7 @@ impl Work {
 
     /// Puts the work so far before the fences of other threads, which may free what it uses.
     pub fn publish(&mut self) -> Result {
-        if let Place::Queued(on) = &self.place
+        if let UsedChannel::Queued(on) = &self.used
             && self.is_pending
         {
             self.device.queues.publish(self.queue, on)?;
@@ -241,7 +241,7 @@ impl Work {
     pub fn wait(&mut self) -> Result {
         if self.is_pending && !self.is_captured() {
             let (device, wait) = (self.device, Action::Wait(Some(self.queue)));
-            device.span(QueueId::Sync, wait, || self.lane().stream.wait())?;
+            device.span(QueueId::Sync, wait, || self.channel().stream.wait())?;
             self.note_drained();
         }
         Ok(())
@@ -253,9 +253,11 @@ impl Work {
         if self.queue == QueueId::Sync || settings().synchronous {
             self.wait()?;
         }
-        let fence = match &self.place {
-            Place::Synchronous(_) => None,
-            Place::Queued(on) => Some(self.device.queues.end(self.queue, on, self.is_published)?),
+        let fence = match &self.used {
+            UsedChannel::Synchronous(_) => None,
+            UsedChannel::Queued(on) => {
+                Some(self.device.queues.end(self.queue, on, self.is_published)?)
+            }
         };
         Ok(Finished {
             device: self.device,
@@ -283,8 +285,9 @@ impl Finished {
         }
         let fence = match fence {
             Some(Fence {
-                lane: Some(lane), ..
-            }) if storage.users().are_within(lane) => fence,
+                channel: Some(channel),
+                ..
+            }) if storage.users().are_within(channel) => fence,
             None if is_private && storage.users() == Users::NONE => None,
             _ => device.queues.fence_all(),
         };

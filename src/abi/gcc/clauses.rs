@@ -63,7 +63,7 @@ pub(in crate::abi) enum Modifier {
 
 /// The directives in which one kind means different things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Context {
+pub enum DirectiveKind {
     /// `update`, where the plain kinds mean `if_present`.
     Update,
     /// `declare`, where `deviceptr` has no second call to release it.
@@ -169,14 +169,14 @@ impl<'a> Items<'a> {
     }
 
     /// Adds one clause to `clauses` for each item. The program's data is not read.
-    pub fn decode(self, context: Context, clauses: &mut PerClause<Clause>) -> Result {
+    pub fn decode(self, directive: DirectiveKind, clauses: &mut PerClause<Clause>) -> Result {
         for index in 0..self.kinds.len() {
-            clauses.push(self.clause(index, context)?);
+            clauses.push(self.clause(index, directive)?);
         }
         Ok(())
     }
 
-    fn clause(self, index: usize, context: Context) -> Result<Clause> {
+    fn clause(self, index: usize, directive: DirectiveKind) -> Result<Clause> {
         let (address, size) = (self.addresses[index], self.sizes[index]);
         let [kind, alignment_bits] = self.kinds[index].to_le_bytes();
         let kind = self.modifier(index).map_or(kind, |_| kind & kind::TO_FROM);
@@ -229,10 +229,12 @@ impl<'a> Items<'a> {
             | kind::FORCE_FROM
             | kind::FORCE_TO_FROM => {
                 let is_forced = kind >= kind::FORCE_ALLOC;
-                let if_absent = match context {
-                    Context::Mapping | Context::Declare | Context::TargetData => IfAbsent::Create,
-                    Context::Update if is_forced => IfAbsent::Fail,
-                    Context::Update => IfAbsent::Skip,
+                let if_absent = match directive {
+                    DirectiveKind::Mapping | DirectiveKind::Declare | DirectiveKind::TargetData => {
+                        IfAbsent::Create
+                    }
+                    DirectiveKind::Update if is_forced => IfAbsent::Fail,
+                    DirectiveKind::Update => IfAbsent::Skip,
                 };
                 let (copy_in, copy_out) = (kind & kind::TO != 0, kind & kind::FROM != 0);
                 data(&|data| Data {
@@ -246,7 +248,7 @@ impl<'a> Items<'a> {
             kind::RELEASE | kind::DEVICE_RESIDENT => data(&|data| data),
             kind::DELETE => data(&Data::finalized),
             kind::PRESENT => data(&Data::required),
-            kind::DEVICE_POINTER if context == Context::Declare => Ok(as_it_is),
+            kind::DEVICE_POINTER if directive == DirectiveKind::Declare => Ok(as_it_is),
             kind::IF_PRESENT => data(&|data| Data {
                 if_absent: IfAbsent::Skip,
                 ..data
@@ -283,7 +285,9 @@ impl<'a> Items<'a> {
                     alignment,
                 })
             }),
-            kind::ZERO_LENGTH | kind::DELETE_ZERO_LENGTH if context == Context::TargetData => {
+            kind::ZERO_LENGTH | kind::DELETE_ZERO_LENGTH
+                if directive == DirectiveKind::TargetData =>
+            {
                 Ok(Clause::Data(Data {
                     if_absent: IfAbsent::Skip,
                     finalize: kind == kind::DELETE_ZERO_LENGTH,

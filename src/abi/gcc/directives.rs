@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::mem;
 
-use super::clauses::{Context, Items};
+use super::clauses::{DirectiveKind, Items};
 use super::tags::{Tags, read_tags, read_waits};
 use super::variadic::{Rest, export_variadic};
 use crate::abi::decode::{self, Unchecked};
@@ -27,27 +27,27 @@ export_variadic!(
     }
 
     fn GOACC_enter_data(flags: c_int, rest: &mut Rest) {
-        stand_alone(flags, rest, Context::Mapping, |_, directive| {
+        stand_alone(flags, rest, DirectiveKind::Mapping, |_, directive| {
             change_data(false, directive, Lifetime::Dynamic)
         })
     }
 
     fn GOACC_exit_data(flags: c_int, rest: &mut Rest) {
-        stand_alone(flags, rest, Context::Mapping, |_, directive| {
+        stand_alone(flags, rest, DirectiveKind::Mapping, |_, directive| {
             change_data(true, directive, Lifetime::Dynamic)
         })
     }
 
     /// Up to GCC 11.
     fn GOACC_enter_exit_data(flags: c_int, rest: &mut Rest) {
-        stand_alone(flags, rest, Context::Mapping, |items, directive| {
+        stand_alone(flags, rest, DirectiveKind::Mapping, |items, directive| {
             change_data(items.are_leaving(), directive, Lifetime::Dynamic)
         })
     }
 
     fn GOACC_update(flags: c_int, rest: &mut Rest) {
         let origin = Origin::of_directive();
-        stand_alone(flags, rest, Context::Update, |_, directive| {
+        stand_alone(flags, rest, DirectiveKind::Update, |_, directive| {
             data::update(directive, origin)
         })
     }
@@ -75,7 +75,7 @@ export!(
         }
         let items = || Items::from_c(count, addresses, sizes, kinds);
         let mut clauses = PerClause::new();
-        items()?.decode(Context::Mapping, &mut clauses)?;
+        items()?.decode(DirectiveKind::Mapping, &mut clauses)?;
         let mut construct = Construct::Data;
         for index in 0..count {
             let (address, use_device) =
@@ -109,7 +109,7 @@ export!(
             Items::from_c(count, addresses, sizes, kinds)?,
             PerClause::new(),
         );
-        items.decode(Context::Declare, &mut clauses)?;
+        items.decode(DirectiveKind::Declare, &mut clauses)?;
         change_data(
             items.are_leaving(),
             Directive::new(&clauses, QueueId::Sync),
@@ -172,7 +172,7 @@ fn change_data(is_leaving: bool, directive: Directive<'_>, lifetime: Lifetime) -
 fn stand_alone(
     flags: c_int,
     rest: &mut Rest,
-    context: Context,
+    kind: DirectiveKind,
     run: impl FnOnce(Items<'_>, Directive<'_>) -> Result,
 ) -> Result {
     if stays_on_host(flags) {
@@ -180,7 +180,7 @@ fn stand_alone(
     }
     let (items, _) = read_items(rest)?;
     let mut clauses = PerClause::new();
-    items.decode(context, &mut clauses)?;
+    items.decode(kind, &mut clauses)?;
     data::mark_descriptors(&mut clauses);
     let queue = decode::queue(rest.int())?;
     let waits = read_waits(rest.int(), rest)?;
@@ -204,7 +204,7 @@ fn launch(stays_on_host: bool, rest: &mut Rest) -> Result {
     };
     let (items, addresses) = read_items(rest)?;
     let mut clauses = PerClause::new();
-    items.decode(Context::Mapping, &mut clauses)?;
+    items.decode(DirectiveKind::Mapping, &mut clauses)?;
     let Tags {
         geometry,
         queue,

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::ffi::{c_int, c_uint, c_void};
 use std::mem::ManuallyDrop;
 
-use super::items::{Mapped, update, wait_for_tasks};
-use super::{Place, export_openmp};
-use crate::abi::gcc::clauses::{Context, Items};
+use super::items::{OmpItems, update, wait_for_tasks};
+use super::{OmpDevice, export_openmp};
+use crate::abi::gcc::clauses::{DirectiveKind, Items};
 use crate::abi::libgomp::NEEDS_LIBGOMP;
 use crate::address::HostAddr;
 use crate::error::{Error, Result};
@@ -28,7 +28,7 @@ thread_local! {
 }
 
 struct Open {
-    place: Place,
+    on: OmpDevice,
     fetched_last: Vec<Clause>,
     outer: Option<Box<Open>>,
 }
@@ -52,15 +52,15 @@ export_openmp!(
                 Items::from_c(count, addresses, sizes, kinds)?,
             )
         };
-        match Place::of_construct(device)? {
-            Place::Gpu(number) if on_gpu(number, || target::can_run(region))? => {
+        match OmpDevice::of_construct(device)? {
+            OmpDevice::Gpu(number) if on_gpu(number, || target::can_run(region))? => {
                 // SAFETY: as above.
                 let (teams, threads) = unsafe {
                     wait_for_tasks(depend);
                     read_limits(arguments)
                 };
                 on_gpu(number, || {
-                    let mapped = Mapped::of(items, Context::Mapping)?;
+                    let mapped = OmpItems::of(items, DirectiveKind::Mapping)?;
                     update(&mapped.sent_first)?;
                     target::run(
                         Target {
@@ -73,11 +73,11 @@ export_openmp!(
                     update(&mapped.fetched_last).map(Some)
                 })
             }
-            Place::Gpu(_) | Place::Host => {
+            OmpDevice::Gpu(_) | OmpDevice::Host => {
                 device = HOST_FALLBACK;
                 Ok(None)
             }
-            Place::Libgomps => leave_to_libgomp(items),
+            OmpDevice::Libgomps => leave_to_libgomp(items),
         }
     }
 
@@ -90,10 +90,10 @@ export_openmp!(
     ) -> () {
         // SAFETY: GCC passes the construct's items.
         let items = || unsafe { Items::from_c(count, addresses, sizes, kinds) };
-        let place = Place::of_construct(device)?;
-        let fetched_last = match place {
-            Place::Gpu(number) => on_gpu(number, || {
-                let mapped = Mapped::of(items()?, Context::Mapping)?;
+        let on = OmpDevice::of_construct(device)?;
+        let fetched_last = match on {
+            OmpDevice::Gpu(number) => on_gpu(number, || {
+                let mapped = OmpItems::of(items()?, DirectiveKind::Mapping)?;
                 update(&mapped.sent_first)?;
                 data::begin_region(Construct::Data, &mapped.clauses)?;
                 for index in 0..count {
@@ -107,12 +107,12 @@ export_openmp!(
                 }
                 Ok::<_, Error>(mapped.fetched_last)
             })?,
-            Place::Host => Vec::new(),
-            Place::Libgomps => return leave_to_libgomp(items()?),
+            OmpDevice::Host => Vec::new(),
+            OmpDevice::Libgomps => return leave_to_libgomp(items()?),
         };
         OPEN.with(|open| {
             open.replace(Some(Box::new(Open {
-                place,
+                on,
                 fetched_last,
                 outer: open.take(),
             })))
@@ -125,12 +125,12 @@ export_openmp!(
             return Ok(None);
         };
         let Open {
-            place,
+            on,
             fetched_last,
             outer,
         } = *innermost;
         OPEN.with(|open| open.replace(outer));
-        if let Place::Gpu(number) = place {
+        if let OmpDevice::Gpu(number) = on {
             data::end_region()?;
             on_gpu(number, || update(&fetched_last))?;
         }
@@ -150,7 +150,7 @@ export_openmp!(
         unsafe {
             let items = Items::from_c(count, addresses, sizes, kinds)?;
             stand_alone(device, items, depend, || {
-                update(&Mapped::of(items, Context::Update)?.clauses)
+                update(&OmpItems::of(items, DirectiveKind::Update)?.clauses)
             })
         }
     }
@@ -175,7 +175,7 @@ export_openmp!(
 );
 
 fn change_data(items: Items<'_>, is_leaving: bool) -> Result {
-    let mapped = Mapped::of(items, Context::TargetData)?;
+    let mapped = OmpItems::of(items, DirectiveKind::TargetData)?;
     if is_leaving {
         data::exit_data(
             Directive::new(&mapped.clauses, QueueId::Sync),
@@ -202,13 +202,13 @@ unsafe fn stand_alone(
     depend: *const c_void,
     run: impl FnOnce() -> Result,
 ) -> Result<Option<()>> {
-    let place = Place::of_construct(device)?;
-    if place == Place::Libgomps {
+    let on = OmpDevice::of_construct(device)?;
+    if on == OmpDevice::Libgomps {
         return leave_to_libgomp(items);
     }
     // SAFETY: the caller's promise.
     unsafe { wait_for_tasks(depend) };
-    if let Place::Gpu(number) = place {
+    if let OmpDevice::Gpu(number) = on {
         on_gpu(number, run)?;
     }
     Ok(Some(()))

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use crate::abi::gcc::clauses::{Context, Items, Modifier};
+use crate::abi::gcc::clauses::{DirectiveKind, Items, Modifier};
 use crate::error::Result;
 use crate::ids::QueueId;
 use crate::runtime::clause::{Clause, Data, IfAbsent, PerClause};
@@ -11,7 +11,7 @@ use crate::runtime::target;
 
 /// A construct's items, ready for the thread's device.
 #[derive(Default)]
-pub struct Mapped {
+pub struct OmpItems {
     /// One clause for each.
     pub clauses: PerClause<Clause>,
     /// What `always` copies to the device first, if it is present.
@@ -20,11 +20,11 @@ pub struct Mapped {
     pub fetched_last: Vec<Clause>,
 }
 
-impl Mapped {
+impl OmpItems {
     /// Decodes GCC's arrays.
-    pub fn of(items: Items<'_>, context: Context) -> Result<Self> {
+    pub fn of(items: Items<'_>, directive: DirectiveKind) -> Result<Self> {
         let (items, mut mapped) = (items.of_openmp(), Self::default());
-        items.decode(context, &mut mapped.clauses)?;
+        items.decode(directive, &mut mapped.clauses)?;
         for (index, clause) in mapped.clauses.iter_mut().enumerate() {
             match (items.modifier(index), &mut *clause) {
                 (Some(Modifier::Implicit), _) => target::take_part_for_whole(clause)?,

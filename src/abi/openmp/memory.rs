@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 
 use super::items::wait_for_tasks;
-use super::{Place, export_openmp};
+use super::{OmpDevice, export_openmp};
 use crate::abi::decode;
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
@@ -17,13 +17,13 @@ type Dependence = [usize; 2];
 /// One end of a copy.
 #[derive(Clone, Copy)]
 struct End {
-    place: Place,
+    on: OmpDevice,
     address: *const c_void,
 }
 
 /// One end of a copy of a block that is part of a larger array.
 #[derive(Clone, Copy)]
-struct Block<'a> {
+struct Subarray<'a> {
     end: End,
     offsets: &'a [usize],
     dimensions: &'a [usize],
@@ -32,8 +32,8 @@ struct Block<'a> {
 impl End {
     /// `None` if the copy is for libgomp.
     fn on(device: c_int, address: *const c_void) -> Result<Option<Self>> {
-        let place = Place::named(device)?;
-        Ok((place != Place::Libgomps).then_some(Self { place, address }))
+        let on = OmpDevice::named(device)?;
+        Ok((on != OmpDevice::Libgomps).then_some(Self { on, address }))
     }
 
     fn further(self, bytes: usize) -> Self {
@@ -44,7 +44,7 @@ impl End {
     }
 }
 
-impl Block<'_> {
+impl Subarray<'_> {
     /// The block of one dimension fewer that has this `index`.
     fn slice(self, index: usize, element_size: usize) -> Self {
         let stride = self.dimensions[1..].iter().product::<usize>() * element_size;
@@ -62,10 +62,10 @@ fn on_device<T>(
     on_host: impl FnOnce() -> T,
     run: impl FnOnce() -> Result<T>,
 ) -> Result<Option<T>> {
-    match Place::named(device)? {
-        Place::Gpu(number) => on_gpu(number, run).map(Some),
-        Place::Host => Ok(Some(on_host())),
-        Place::Libgomps => Ok(None),
+    match OmpDevice::named(device)? {
+        OmpDevice::Gpu(number) => on_gpu(number, run).map(Some),
+        OmpDevice::Host => Ok(Some(on_host())),
+        OmpDevice::Libgomps => Ok(None),
     }
 }
 
@@ -77,23 +77,23 @@ unsafe fn copy(to: End, from: End, bytes: usize) -> Result {
         |end: End| unsafe { decode::host(end.address, bytes) },
         |end: End| DeviceAddr::of(end.address),
     );
-    match (to.place, from.place) {
-        (Place::Gpu(one), Place::Gpu(other)) if one == other => on_gpu(one, || {
+    match (to.on, from.on) {
+        (OmpDevice::Gpu(one), OmpDevice::Gpu(other)) if one == other => on_gpu(one, || {
             memcpy::copy_within_device(device(to), device(from), bytes, Sync)
         }),
-        (Place::Gpu(_), Place::Gpu(_)) => {
+        (OmpDevice::Gpu(_), OmpDevice::Gpu(_)) => {
             let mut buffer = vec![0u8; bytes];
             let between = End {
-                place: Place::Host,
+                on: OmpDevice::Host,
                 address: buffer.as_mut_ptr().cast(),
             };
             // SAFETY: the buffer has that many bytes.
             unsafe { copy(between, from, bytes).and_then(|()| copy(to, between, bytes)) }
         }
-        (Place::Gpu(number), _) => on_gpu(number, || {
+        (OmpDevice::Gpu(number), _) => on_gpu(number, || {
             memcpy::copy_to_device(device(to), host(from)?, Sync)
         }),
-        (_, Place::Gpu(number)) => on_gpu(number, || {
+        (_, OmpDevice::Gpu(number)) => on_gpu(number, || {
             memcpy::copy_from_device(host(to)?, device(from), Sync)
         }),
         _ => host(to).and_then(|to| host(from).map(|from| to.write(&from.to_vec()))),
@@ -103,8 +103,8 @@ unsafe fn copy(to: End, from: End, bytes: usize) -> Result {
 /// # Safety
 /// As for [`copy`], for each row.
 unsafe fn copy_block(
-    to: Block<'_>,
-    from: Block<'_>,
+    to: Subarray<'_>,
+    from: Subarray<'_>,
     volume: &[usize],
     element_size: usize,
 ) -> Result {
@@ -185,7 +185,7 @@ export_copy!(
         unsafe {
             let list = |start| decode::array(start, rank, "a list of sizes");
             let block = |end, offsets, dimensions| {
-                Ok::<_, Error>(Block { end, offsets: list(offsets)?, dimensions: list(dimensions)? })
+                Ok::<_, Error>(Subarray { end, offsets: list(offsets)?, dimensions: list(dimensions)? })
             };
             let (to, from) = (block(to, to_offsets, to_dimensions)?, block(from, from_offsets, from_dimensions)?);
             copy_block(to, from, list(volume)?, element_size).map(|()| Some(0))
@@ -199,7 +199,7 @@ export_copy!(
             return Ok(None);
         };
         let pattern = vec![value as u8; bytes];
-        let from = End { place: Place::Host, address: pattern.as_ptr().cast() };
+        let from = End { on: OmpDevice::Host, address: pattern.as_ptr().cast() };
         // SAFETY: OpenMP requires that the program has the bytes that it names.
         unsafe { copy(to, from, bytes) }.map(|()| Some(start))
     }

@@ -46,14 +46,14 @@ fn device_count() -> Result<Option<c_int>> {
 
 /// What a device number stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum OmpDevice {
     Gpu(u16),
     Host,
     /// Whatever libgomp takes it for.
     Libgomps,
 }
 
-impl Place {
+impl OmpDevice {
     /// The device that a routine names.
     fn named(number: c_int) -> Result<Self> {
         Ok(match device_count()? {

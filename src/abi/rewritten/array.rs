@@ -29,11 +29,11 @@ struct Dimension {
 /// A descriptor that the program passed, or null for an array that is absent or not allocated.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Array(*const Header);
+pub struct CfiArray(*const Header);
 
-impl Array {
+impl CfiArray {
     fn header<'a>(self) -> Result<Option<&'a Header>> {
-        // SAFETY: only a call from Fortran makes an `Array`, and its descriptor lasts for that call.
+        // SAFETY: only a call from Fortran makes an `CfiArray`, and its descriptor lasts for that call.
         Ok(unsafe { decode::array(self.0, usize::from(!self.0.is_null()), "the array") }?.first())
     }
 

@@ -9,7 +9,7 @@ mod protocol;
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_long, c_void};
 
-use self::array::Array;
+use self::array::CfiArray;
 use super::decode;
 use super::export::export;
 use crate::address::{HostAddr, HostRange, POINTER_SIZE};
@@ -203,7 +203,7 @@ export!(
     }
 
     /// Acts on the elements of a Fortran array, which may have gaps between them.
-    fn acc_rs_section(array: Array, action: c_int, queue: c_int) {
+    fn acc_rs_section(array: CfiArray, action: c_int, queue: c_int) {
         match (queue_of(queue)?, array.section()?) {
             (Some(queue), Some(section)) => requests::carry_out(
                 Request::Section(section),
@@ -244,7 +244,7 @@ export!(
     }
 
     /// The same for two Fortran arrays.
-    fn acc_rs_arrays_apart(one: Array, other: Array) -> c_int {
+    fn acc_rs_arrays_apart(one: CfiArray, other: CfiArray) -> c_int {
         let Some((one, other)) = one.section()?.zip(other.section()?) else {
             return Ok(1);
         };
@@ -269,7 +269,7 @@ export!(
     }
 
     /// `use_device`, for an array that GCC does not take there.
-    fn acc_rs_device_address(array: Array, action: c_int, queue: c_int) -> *mut c_void {
+    fn acc_rs_device_address(array: CfiArray, action: c_int, queue: c_int) -> *mut c_void {
         let start = array.start()?;
         let is_translated = queue_of(queue)?.is_some() && array.section()?.is_some();
         if is_translated {
@@ -283,7 +283,7 @@ export!(
     ///
     /// That is all of it. But where the program has made just a part present, it is one element of that.
     fn acc_rs_implied_bound(
-        array: Array,
+        array: CfiArray,
         dimension: c_int,
         is_last: c_int,
         queue: c_int,

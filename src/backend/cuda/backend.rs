@@ -9,12 +9,12 @@ use cudarc::driver::sys::{CU_MEMHOSTREGISTER_PORTABLE, CUresult};
 
 use super::copy_team::STARTED_GPUS;
 use super::driver::call;
-use super::event::Event;
+use super::event::CudaEvent;
 use super::module::CudaModule;
 use super::stream::CudaStream;
 use super::{Gpu, capture, parts, pinned, refuse_after_fork, scalars};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
-use crate::backend::{Backend, Binding, Description, Handle, Module, Stream};
+use crate::backend::{Backend, BindMode, Description, Handle, Module, Stream};
 use crate::error::{Error, Result};
 use crate::image::Image;
 
@@ -75,8 +75,8 @@ impl Backend for Gpu {
     }
 
     #[inline]
-    fn bind_thread(&self, binding: Binding) -> Result {
-        self.context.bind(binding)
+    fn bind_thread(&self, mode: BindMode) -> Result {
+        self.context.bind(mode)
     }
 
     fn cuda_handles(&self) -> Option<(&i32, Handle)> {
@@ -187,7 +187,7 @@ impl Backend for Gpu {
         let (_entered, deadline) = (self.context.enter()?, Instant::now() + LATENCY);
         loop {
             let is_last_look = Instant::now() >= deadline;
-            let is_reached = Event(marker).is_reached(self.driver)?;
+            let is_reached = CudaEvent(marker).is_reached(self.driver)?;
             if is_reached || is_last_look {
                 return Ok(is_reached);
             }

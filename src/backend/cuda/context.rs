@@ -8,7 +8,7 @@ use cudarc::driver::sys::{CUcontext, CUctx_st, CUdevice};
 
 use super::driver::{Driver, call};
 use super::process::refuse_after_fork;
-use crate::backend::Binding;
+use crate::backend::BindMode;
 use crate::error::{Error, Result};
 
 /// To `cuCtxGetId`, the calling thread's context.
@@ -32,11 +32,11 @@ pub struct Context {
 
 /// Keeps a context current until it is dropped.
 #[must_use]
-pub struct Entered {
+pub struct ContextGuard {
     pushed_on: Option<&'static Driver>,
 }
 
-impl Drop for Entered {
+impl Drop for ContextGuard {
     #[inline]
     fn drop(&mut self) {
         if let Some(driver) = self.pushed_on {
@@ -186,12 +186,11 @@ impl Context {
         Ok(())
     }
 
-    /// Makes the context current on this thread for good, as far as `binding` allows.
+    /// Makes the context current on this thread for good, as far as `mode` allows.
     #[inline]
-    pub fn bind(&self, binding: Binding) -> Result {
+    pub fn bind(&self, mode: BindMode) -> Result {
         let (found, handle) = (current(self.driver)?, self.handle());
-        let replaceable =
-            found.is_null() || binding == Binding::Always || found == BOUND_BY_US.get();
+        let replaceable = found.is_null() || mode == BindMode::Always || found == BOUND_BY_US.get();
         if found != handle && replaceable {
             self.set_current(handle)
         } else {
@@ -201,11 +200,11 @@ impl Context {
 
     /// Makes the context current for a while, once it is known to be the one that was acquired.
     #[inline(always)]
-    pub fn enter(&self) -> Result<Entered> {
+    pub fn enter(&self) -> Result<ContextGuard> {
         let (found, handle) = (current(self.driver)?, self.handle());
         // The driver answers sooner for the current context than for a handle.
         if found == handle && !handle.is_null() && self.is_named_by(CURRENT)? {
-            return Ok(Entered { pushed_on: None });
+            return Ok(ContextGuard { pushed_on: None });
         }
         self.push(handle)
     }
@@ -216,13 +215,13 @@ impl Context {
     }
 
     #[cold]
-    fn push(&self, handle: CUcontext) -> Result<Entered> {
+    fn push(&self, handle: CUcontext) -> Result<ContextGuard> {
         if handle.is_null() || !self.is_named_by(handle)? {
             return Err(Error::ContextLost);
         }
         // SAFETY: the handle is the driver's, and alive as far as the driver can tell us.
         unsafe { call!(self.driver, cuCtxPushCurrent_v2(handle)) }?;
-        Ok(Entered {
+        Ok(ContextGuard {
             pushed_on: Some(self.driver),
         })
     }

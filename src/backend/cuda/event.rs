@@ -11,9 +11,9 @@ use crate::error::Result;
 
 /// An event. Until it is first recorded, it counts as reached.
 #[derive(Clone, Copy)]
-pub struct Event(pub Handle);
+pub struct CudaEvent(pub Handle);
 
-impl Event {
+impl CudaEvent {
     /// Makes an event that keeps no time, in the current context.
     pub fn create(driver: &Driver) -> Result<Self> {
         Self::with_flags(driver, CUevent_flags::CU_EVENT_DISABLE_TIMING)
@@ -81,13 +81,16 @@ impl Event {
 
 /// An event that few programs need, and that is made at its first use.
 #[derive(Default)]
-pub struct LazyEvent(Mutex<Option<Event>>);
+pub struct LazyEvent(Mutex<Option<CudaEvent>>);
 
 impl LazyEvent {
     /// The event.
-    pub fn get(&self, driver: &Driver) -> Result<Event> {
+    pub fn get(&self, driver: &Driver) -> Result<CudaEvent> {
         let mut made = self.0.lock();
-        made.map_or_else(|| Event::create(driver).map(|new| *made.insert(new)), Ok)
+        made.map_or_else(
+            || CudaEvent::create(driver).map(|new| *made.insert(new)),
+            Ok,
+        )
     }
 
     /// Destroys the event, or only forgets it if the context is gone.

@@ -7,7 +7,7 @@ use cudarc::driver::sys::{CUresult, CUstream};
 use parking_lot::Mutex;
 
 use super::driver::{Driver, Status, call};
-use super::event::Event;
+use super::event::CudaEvent;
 use crate::address::{HostAddr, HostRange};
 use crate::error::Result;
 
@@ -16,7 +16,7 @@ pub struct Buffer {
     /// Its bytes, for a copy that is done before the buffer is used again.
     pub memory: HostRange,
     /// Recorded behind the last copy that uses the buffer.
-    pub last_use: Event,
+    pub last_use: CudaEvent,
 }
 
 impl Buffer {
@@ -107,7 +107,7 @@ impl Buffers {
         let memory = unsafe { HostRange::new(HostAddr::of(start), self.buffer_size) };
         Ok(Some(Buffer {
             memory: memory.expect("an allocation is a possible object"),
-            last_use: Event::create(driver)?,
+            last_use: CudaEvent::create(driver)?,
         }))
     }
 

@@ -14,11 +14,11 @@ use rustc_hash::FxHashMap;
 
 use super::context::Context;
 use super::driver::Driver;
-use super::event::Event;
+use super::event::CudaEvent;
 use super::process::refuse_after_fork;
 use crate::error::Result;
 use crate::host::float;
-use crate::observe::timed::Ticket;
+use crate::observe::timed::TimedCall;
 use crate::observe::timing;
 
 /// The most timings that a GPU has under way. The driver's own queues are shorter.
@@ -40,10 +40,10 @@ pub struct Stopwatch {
 
 /// One piece of work between two events.
 struct Lap {
-    ticket: Ticket,
+    call: TimedCall,
     queued: Instant,
-    start: Event,
-    end: Event,
+    start: CudaEvent,
+    end: CudaEvent,
 }
 
 #[derive(Default)]
@@ -51,9 +51,9 @@ struct Laps {
     /// By stream, in the order in which they will end.
     running: FxHashMap<usize, VecDeque<Lap>>,
     count: usize,
-    spare: Vec<Event>,
+    spare: Vec<CudaEvent>,
     /// An event that has been reached, and when that was by the host's clock.
-    reference: Option<(Event, Instant)>,
+    reference: Option<(CudaEvent, Instant)>,
 }
 
 impl Stopwatch {
@@ -65,7 +65,7 @@ impl Stopwatch {
         stream: CUstream,
         work: impl FnOnce() -> T,
     ) -> T {
-        let lap = timing::take_request().and_then(|ticket| self.start_lap(context, stream, ticket));
+        let lap = timing::take_request().and_then(|call| self.start_lap(context, stream, call));
         let value = work();
         if let Some(lap) = lap {
             self.end_lap(context, stream, lap);
@@ -78,7 +78,7 @@ impl Stopwatch {
         &'static self,
         context: &'static Context,
         stream: CUstream,
-        ticket: Ticket,
+        call: TimedCall,
     ) -> Option<Lap> {
         self.is_listed
             .get_or_init(|| collect_at_exit(self, context));
@@ -86,7 +86,7 @@ impl Stopwatch {
         let queued = Instant::now();
         start.record(context.driver, stream).ok()?;
         Some(Lap {
-            ticket,
+            call,
             queued,
             start,
             end,
@@ -120,7 +120,7 @@ impl Stopwatch {
 
 impl Laps {
     /// Events for a lap, or `None` if too many laps are running.
-    fn two_events(&mut self, driver: &Driver) -> Result<Option<(Event, Event)>> {
+    fn two_events(&mut self, driver: &Driver) -> Result<Option<(CudaEvent, CudaEvent)>> {
         if self.count >= MOST_LAPS {
             self.collect_all(driver)?;
         }
@@ -130,7 +130,7 @@ impl Laps {
         let mut event = || {
             self.spare
                 .pop()
-                .map_or_else(|| Event::create_timed(driver), Ok)
+                .map_or_else(|| CudaEvent::create_timed(driver), Ok)
         };
         Ok(Some((event()?, event()?)))
     }
@@ -173,7 +173,7 @@ impl Laps {
         let offset = lap.start.seconds_since(driver, reference)?;
         let guess = shifted(reference_time, offset);
         let began = guess.min(Instant::now() - elapsed).max(lap.queued);
-        timing::report(&lap.ticket, began, elapsed);
+        timing::report(&lap.call, began, elapsed);
 
         self.spare.push(lap.end);
         if self.reference.is_some() && offset < LONGEST_REFERENCE.as_secs_f64() {

@@ -9,7 +9,7 @@ use cudarc::driver::sys::{CUcontext, CUfunction, CUstream};
 use super::Gpu;
 use super::capture::{self, Relaxed};
 use super::driver::call;
-use super::event::{Event, LazyEvent};
+use super::event::{CudaEvent, LazyEvent};
 use super::kernel;
 use super::parts::{self, Part, Search};
 use super::transfer::{Outbox, Route, SMALL_COPY, range_of};
@@ -36,7 +36,7 @@ pub struct CudaStream {
     handle: Handle,
     owner: Owner,
     /// The default stream needs none: the driver orders it with the others.
-    marker: Option<Event>,
+    marker: Option<CudaEvent>,
     /// Stands in for the marker during a capture, after which an event cannot be waited for.
     captured_marker: LazyEvent,
     outbox: Outbox,
@@ -91,7 +91,7 @@ impl CudaStream {
 
     fn with_marker(gpu: &'static Gpu, handle: Handle, owner: Owner) -> Result<Self> {
         let mut stream = Self::new(gpu, handle, owner);
-        stream.marker = Some(Event::create(gpu.driver)?);
+        stream.marker = Some(CudaEvent::create(gpu.driver)?);
         Ok(stream)
     }
 
@@ -346,6 +346,6 @@ impl Stream for CudaStream {
     }
 
     fn wait_for_marker(&self, marker: Handle) -> Result {
-        self.in_context(|route| Event(marker).hold_back(route.driver, route.stream))
+        self.in_context(|route| CudaEvent(marker).hold_back(route.driver, route.stream))
     }
 }

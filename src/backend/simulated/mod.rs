@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use self::device::Simulator;
 use self::module::SimulatedModule;
 use self::report::Mapped;
-use super::{Backend, Binding, Description, Handle, Module, Stream};
+use super::{Backend, BindMode, Description, Handle, Module, Stream};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::image::Image;
@@ -42,7 +42,7 @@ impl Backend for Simulator {
         Ok(())
     }
 
-    fn bind_thread(&self, _: Binding) -> Result {
+    fn bind_thread(&self, _: BindMode) -> Result {
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::per_device::PerDevice;
-use super::record::Data;
+use super::record::NamedBytes;
 use super::switches::Reader;
 use super::units::counted;
 use super::{Action, Place, Record, Transfer, mappings, warn};
@@ -116,7 +116,7 @@ impl Watched {
                  Use `copy` or `copyin` there, or download only what the device writes.",
                 record.place,
                 record.event.device,
-                Data(copied.start(), copied.len()),
+                NamedBytes(copied.start(), copied.len()),
                 counted(found.bytes as u64, "byte") + " were",
                 found.first,
                 self.created,
@@ -129,7 +129,7 @@ impl Watched {
         let is_section = !used.is_empty() && self.host.contains(used);
         let used = if is_section { used } else { self.host };
         let &Record { event, place, .. } = record;
-        let (device, data) = (event.device, Data(self.host.start(), self.host.len()));
+        let (device, data) = (event.device, NamedBytes(self.host.start(), self.host.len()));
         let change = self.shadow.first_change(used);
         match change.filter(|_| is_first(Finding::Stale, place)) {
             Some(Change::Written(offset)) => warn(format_args!(

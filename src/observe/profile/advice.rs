@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use super::section::Section;
+use super::figures::Figures;
 use crate::ids::DeviceKind;
 use crate::observe::Bytes;
-use crate::observe::record::Data;
-use crate::observe::timed::Work;
+use crate::observe::record::NamedBytes;
+use crate::observe::timed::Activity;
 
 /// A region on one gang deserves a word from this share of the kernels' time.
 const NOTABLE_SHARE: f64 = 0.1;
@@ -17,31 +17,31 @@ const MANY_PASSES: u64 = 10;
 const MOST_MENTIONED: usize = 5;
 
 /// What to tell the user about one device, a paragraph at a time.
-pub fn advise(section: &Section) -> Vec<String> {
-    if section.device.kind == DeviceKind::Host {
+pub fn advise(figures: &Figures) -> Vec<String> {
+    if figures.device.kind == DeviceKind::Host {
         return Vec::new();
     }
-    if !section.has_work() && section.tally.peak_bytes == 0 {
+    if !figures.has_work() && figures.tally.peak_bytes == 0 {
         return vec![format!(
             "{} was started and never used.\n\
              Choose a device before the first directive, in the thread that will use it.",
-            section.device
+            figures.device
         )];
     }
     // An emulated device runs every region as one gang.
-    let has_gangs = section.device.kind.runs_kernels();
-    one_gang(section)
+    let has_gangs = figures.device.kind.runs_kernels();
+    one_gang(figures)
         .filter(|_| has_gangs)
-        .chain(repeated_copies(section))
+        .chain(repeated_copies(figures))
         .collect()
 }
 
-fn one_gang(section: &Section) -> impl Iterator<Item = String> {
+fn one_gang(figures: &Figures) -> impl Iterator<Item = String> {
     let kernels = || {
-        section
+        figures
             .lines
             .iter()
-            .filter(|line| matches!(line.work, Work::Kernel(_)))
+            .filter(|line| matches!(line.activity, Activity::Kernel(_)))
     };
     let all: Duration = kernels().map(|line| line.row.total()).sum();
     kernels().filter_map(move |line| {
@@ -58,12 +58,12 @@ fn one_gang(section: &Section) -> impl Iterator<Item = String> {
     })
 }
 
-fn repeated_copies(section: &Section) -> impl Iterator<Item = String> {
-    let mut arrays: Vec<_> = (section.tally.traffic.0.iter())
+fn repeated_copies(figures: &Figures) -> impl Iterator<Item = String> {
+    let mut arrays: Vec<_> = (figures.tally.traffic.0.iter())
         .filter(|(_, trips)| trips.uploads.max(trips.downloads) >= MANY_PASSES)
         .map(|(&(place, host, bytes), trips)| {
             let moved = bytes as u64 * (trips.uploads + trips.downloads);
-            (moved, Data(host, bytes), place, trips)
+            (moved, NamedBytes(host, bytes), place, trips)
         })
         .collect();
     arrays.sort_by_key(|(moved, data, place, _)| (Reverse(*moved), data.0, *place));

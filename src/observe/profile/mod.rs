@@ -1,9 +1,9 @@
 //! The profile of `ACC_RS_PROFILE`: counts and times while the program runs, and a report at exit.
 
 mod advice;
+mod figures;
 mod report;
 mod row;
-mod section;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 use self::tally::Tally;
 use super::per_device::PerDevice;
 use super::switches::Reader;
-use super::timed::Ticket;
+use super::timed::TimedCall;
 use super::{Action, Record, mappings, output};
 use crate::ids::{DeviceId, DeviceKind};
 
@@ -63,15 +63,13 @@ pub fn note_remarks(remarks: &[Remark]) {
 }
 
 /// Counts a launch or a copy. Returns how many calls to time it for, or 0 to leave it untimed.
-pub(super) fn count(record: &Record<'_>, ticket: &Ticket, times_all: bool) -> u32 {
-    TALLIES.with(ticket.device, |tally| {
-        tally.count(record, ticket, times_all)
-    })
+pub(super) fn count(record: &Record<'_>, call: &TimedCall, times_all: bool) -> u32 {
+    TALLIES.with(call.device, |tally| tally.count(record, call, times_all))
 }
 
-pub(super) fn add_time(ticket: &Ticket, elapsed: Duration) {
-    TALLIES.with(ticket.device, |tally| {
-        tally.row(ticket).add_time(elapsed, ticket.weight);
+pub(super) fn add_time(call: &TimedCall, elapsed: Duration) {
+    TALLIES.with(call.device, |tally| {
+        tally.row(call).add_time(elapsed, call.weight);
     });
 }
 
@@ -123,8 +121,8 @@ pub(super) fn add_instant(record: &Record<'_>) {
         }),
         // A small array travels with the scalars, so it is counted and has no time of its own.
         Action::Upload(copy) | Action::Download(copy) if copy.array().is_some() => {
-            if let Some(ticket) = Ticket::of(record) {
-                count(record, &ticket, true);
+            if let Some(call) = TimedCall::of(record) {
+                count(record, &call, true);
             }
         }
         _ => {}
@@ -132,13 +130,13 @@ pub(super) fn add_instant(record: &Record<'_>) {
 }
 
 pub(super) fn finish() {
-    let section = |device: DeviceId| {
+    let figures = |device: DeviceId| {
         let mut tally = TALLIES.with(device, mem::take);
         if device.kind == DeviceKind::Cuda {
             tally.overheads.start_up += mem::take(&mut *DRIVER_START.lock());
         }
-        section::Section::new(device, tally, mappings::leftovers(device))
+        figures::Figures::new(device, tally, mappings::leftovers(device))
     };
-    let sections: Vec<_> = TALLIES.devices().into_iter().map(section).collect();
-    output::say(report::write(&sections, &HOST_REASONS.lock()) + &report::remarks(&REMARKS.lock()));
+    let devices: Vec<_> = TALLIES.devices().into_iter().map(figures).collect();
+    output::say(report::write(&devices, &HOST_REASONS.lock()) + &report::remarks(&REMARKS.lock()));
 }

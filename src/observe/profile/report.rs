@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::advice::advise;
-use super::section::{Line, Section};
+use super::figures::{Figures, Line};
 use crate::ids::{DeviceId, DeviceKind};
 use crate::observe::Bytes;
-use crate::observe::timed::Work;
+use crate::observe::timed::Activity;
 use crate::observe::units::time;
 
 /// How many places with live mappings are listed.
 const MOST_LEFTOVERS: usize = 10;
 
-impl Section {
+impl Figures {
     fn title(&self) -> String {
         match (&self.tally.name, self.device.kind) {
             (Some(name), DeviceKind::Cuda) => format!("{} ({name})", self.device),
@@ -65,7 +65,10 @@ impl Section {
 impl Line {
     fn cells(&self, all: Duration) -> [String; 10] {
         let Self {
-            work, place, row, ..
+            activity,
+            place,
+            row,
+            ..
         } = self;
         let total = row.total();
         let timed = |text: String| {
@@ -75,14 +78,14 @@ impl Line {
                 text
             }
         };
-        let size = match work {
-            Work::Kernel(_) if row.geometry.gangs == 0 => String::new(),
-            Work::Kernel(_) if row.geometry_varies => format!("up to {}", row.geometry),
-            Work::Kernel(_) => row.geometry.to_string(),
+        let size = match activity {
+            Activity::Kernel(_) if row.geometry.gangs == 0 => String::new(),
+            Activity::Kernel(_) if row.geometry_varies => format!("up to {}", row.geometry),
+            Activity::Kernel(_) => row.geometry.to_string(),
             _ => Bytes(row.bytes).to_string(),
         };
-        let rate = match work {
-            Work::Upload | Work::Download => {
+        let rate = match activity {
+            Activity::Upload | Activity::Download => {
                 timed(format!("{:.1}", row.bytes as f64 / total.as_nanos() as f64))
             }
             _ => String::new(),
@@ -96,7 +99,7 @@ impl Line {
             timed(time(row.times.longest)),
             size,
             rate,
-            work.title().to_owned(),
+            activity.title().to_owned(),
             place.clone(),
         ]
     }
@@ -116,11 +119,11 @@ fn aligned<const N: usize>(table: &[[String; N]]) -> Vec<String> {
 }
 
 /// Where the work ran, and for the host, why.
-fn headline(sections: &[Section], host_reasons: &[String]) -> String {
-    let (host, devices): (Vec<_>, Vec<_>) = (sections.iter())
-        .filter(|section| section.has_work())
-        .partition(|section| section.device == DeviceId::HOST);
-    let mut places: Vec<_> = devices.into_iter().map(Section::title).collect();
+fn headline(devices: &[Figures], host_reasons: &[String]) -> String {
+    let (host, others): (Vec<_>, Vec<_>) = (devices.iter())
+        .filter(|figures| figures.has_work())
+        .partition(|figures| figures.device == DeviceId::HOST);
+    let mut places: Vec<_> = others.into_iter().map(Figures::title).collect();
     if !host.is_empty() || (places.is_empty() && !host_reasons.is_empty()) {
         places.push(match host_reasons {
             [] => "the host".to_owned(),
@@ -134,26 +137,26 @@ fn headline(sections: &[Section], host_reasons: &[String]) -> String {
     }
 }
 
-pub fn write(sections: &[Section], host_reasons: &[String]) -> String {
-    let mut text = vec![format!("profile: {}", headline(sections, host_reasons))];
-    let is_host = |section: &Section| section.device == DeviceId::HOST;
-    let shown: Vec<_> = (sections.iter())
-        .filter(|section| section.has_work() || !is_host(section))
+pub fn write(devices: &[Figures], host_reasons: &[String]) -> String {
+    let mut text = vec![format!("profile: {}", headline(devices, host_reasons))];
+    let is_host = |figures: &Figures| figures.device == DeviceId::HOST;
+    let shown: Vec<_> = (devices.iter())
+        .filter(|figures| figures.has_work() || !is_host(figures))
         .collect();
-    for section in &shown {
+    for figures in &shown {
         if shown.len() > 1 {
-            text.extend([String::new(), format!("on {}:", section.title())]);
+            text.extend([String::new(), format!("on {}:", figures.title())]);
         }
-        if section.has_work() {
-            text.extend(section.table());
+        if figures.has_work() {
+            text.extend(figures.table());
         }
-        if !is_host(section) {
-            text.extend(section.summary());
+        if !is_host(figures) {
+            text.extend(figures.summary());
         }
     }
     // Threads that run the same code on several devices earn the same advice.
     let mut given = Vec::new();
-    for advice in sections.iter().flat_map(advise) {
+    for advice in devices.iter().flat_map(advise) {
         if !given.contains(&advice) {
             text.push(format!("advice: {}", advice.replace('\n', "\n        ")));
             given.push(advice);

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use crate::ids::Geometry;
-use crate::observe::timed::Ticket;
+use crate::observe::timed::TimedCall;
 
 /// How many calls are timed before sampling begins.
 const FIRST_CALLS: u64 = 16;
@@ -60,10 +60,10 @@ impl Times {
 
 impl Row {
     /// Counts a call. Returns how many calls to time it for, or 0 to leave it untimed.
-    pub fn count(&mut self, ticket: &Ticket, times_all: bool) -> u32 {
-        self.add_geometry(ticket.geometry);
+    pub fn count(&mut self, call: &TimedCall, times_all: bool) -> u32 {
+        self.add_geometry(call.geometry);
         self.calls += 1;
-        self.bytes += ticket.bytes as u64;
+        self.bytes += call.bytes as u64;
         self.untimed += 1;
         if self.to_skip > 0 {
             self.to_skip -= 1;

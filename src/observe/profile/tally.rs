@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::row::Row;
 use super::traffic::Traffic;
 use crate::ids::DeviceKind;
-use crate::observe::timed::{Ticket, Work};
+use crate::observe::timed::{Activity, TimedCall};
 use crate::observe::{Place, Record};
 
 /// What the runtime spends the program's time on, other than kernels and copies.
@@ -24,7 +24,7 @@ pub struct Overheads {
 pub struct Tally {
     pub name: Option<String>,
     /// Copies are kept apart by their size's logarithm, so that one is timed only for its like.
-    pub rows: FxHashMap<(Work, Place, u32), Row>,
+    pub rows: FxHashMap<(Activity, Place, u32), Row>,
     pub overheads: Overheads,
     /// A device compiles as it starts, and that time must not be counted twice.
     pub compiling_since_shutdown: Duration,
@@ -36,18 +36,18 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn row(&mut self, ticket: &Ticket) -> &mut Row {
-        let key = (ticket.work, ticket.place, ticket.bytes.leading_zeros());
+    pub fn row(&mut self, call: &TimedCall) -> &mut Row {
+        let key = (call.activity, call.place, call.bytes.leading_zeros());
         self.rows.entry(key).or_insert_with(|| {
-            ticket.place.remember();
+            call.place.remember();
             Row::default()
         })
     }
 
-    pub fn count(&mut self, record: &Record<'_>, ticket: &Ticket, times_all: bool) -> u32 {
+    pub fn count(&mut self, record: &Record<'_>, call: &TimedCall, times_all: bool) -> u32 {
         self.traffic.follow(record);
         // The host's clock is cheap enough to read every time.
-        let times_all = times_all || ticket.device.kind != DeviceKind::Cuda;
-        self.row(ticket).count(ticket, times_all)
+        let times_all = times_all || call.device.kind != DeviceKind::Cuda;
+        self.row(call).count(call, times_all)
     }
 }

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use super::figures::Figures;
 use super::report::write;
-use super::section::Section;
 use super::tally::Tally;
 use crate::address::{DeviceAddr, HostAddr};
 use crate::ids::{DeviceId, DeviceKind, Geometry, QueueId};
-use crate::observe::timed::Ticket;
+use crate::observe::timed::TimedCall;
 use crate::observe::{Action, Construct, Event, Launch, Record, Transfer};
 
 const GPU: DeviceId = DeviceId {
@@ -46,17 +46,17 @@ impl Tally {
                 action,
             })
         };
-        let ticket = Ticket::of(&record).unwrap();
-        let weight = self.count(&record, &ticket, false);
+        let call = TimedCall::of(&record).unwrap();
+        let weight = self.count(&record, &call, false);
         if weight > 0 {
-            self.row(&ticket)
+            self.row(&call)
                 .add_time(Duration::from_micros(micros), weight);
         }
         weight > 0
     }
 
     fn report(self) -> String {
-        write(&[Section::new(GPU, self, Vec::new())], &[])
+        write(&[Figures::new(GPU, self, Vec::new())], &[])
     }
 }
 
@@ -125,7 +125,7 @@ fn clauses_in_a_loop_are_mentioned_and_updates_are_not() {
 
 #[test]
 fn an_idle_device_does_not_hide_that_the_host_ran() {
-    let idle = Section::new(GPU, Tally::default(), Vec::new());
+    let idle = Figures::new(GPU, Tally::default(), Vec::new());
     let report = write(&[idle], &["it was told to".to_owned()]);
     assert!(report.starts_with("profile: ran on the host, because it was told to\n"));
     assert!(report.contains("advice: GPU 0 was started and never used."));

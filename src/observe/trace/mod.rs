@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use self::file::ArrayFile;
-use super::timed::{Ticket, Work};
+use super::timed::{Activity, TimedCall};
 use super::{Action, Construct, Record, switches, thread_number, warn};
 use crate::config::settings;
 use crate::ids::{DeviceId, QueueId};
@@ -164,20 +164,20 @@ pub fn span(record: &Record<'_>, began: Instant, elapsed: Duration) {
 }
 
 /// Adds what a device did.
-pub fn device_work(ticket: &Ticket, began: Instant, elapsed: Duration) {
+pub fn device_work(call: &TimedCall, began: Instant, elapsed: Duration) {
     let event = json!({
         "ph": "X",
         "cat": "device",
-        "name": format!("{} {}", ticket.work.title(), ticket.place),
+        "name": format!("{} {}", call.activity.title(), call.place),
         "dur": microseconds(elapsed),
-        "args": match ticket.work {
-            Work::Kernel(_) => json!({"geometry": ticket.geometry.to_string()}),
-            _ => json!({"bytes": ticket.bytes}),
+        "args": match call.activity {
+            Activity::Kernel(_) => json!({"geometry": call.geometry.to_string()}),
+            _ => json!({"bytes": call.bytes}),
         },
     });
-    let track = match ticket.queue {
-        QueueId::Sync => Track::Synchronous(ticket.device, ticket.thread),
-        queue => Track::Queue(ticket.device, queue),
+    let track = match call.queue {
+        QueueId::Sync => Track::Synchronous(call.device, call.thread),
+        queue => Track::Queue(call.device, queue),
     };
     with_trace(Write::Later, |trace| {
         // A queue does one thing at a time, and viewers drop what rounding makes overlap.

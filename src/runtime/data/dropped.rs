@@ -16,7 +16,7 @@ use crate::backend::After;
 use crate::error::{Error, Result};
 use crate::observe::{Call, Place, variable_name, warn};
 use crate::runtime::clause::{Clause, Direction};
-use crate::runtime::declared::{State, Variable};
+use crate::runtime::declared::{DeclaredVariable, State};
 use crate::runtime::work::Work;
 
 /// The sides on which a variable has changed, in the bytes in which the two differ.
@@ -27,14 +27,14 @@ struct Changes {
 }
 
 /// What is known of one directive.
-struct Request<'a> {
+struct Update<'a> {
     /// The directions of the items that it has left.
     directions: SmallVec<[Direction; 2]>,
     /// What it has copied before, unless this is its first run.
     habits: Option<&'a FxHashMap<HostAddr, Direction>>,
 }
 
-impl Variable {
+impl DeclaredVariable {
     /// A directive that has other items most likely did not name the variable, so this is no error.
     fn warn_of_doubt(&mut self) {
         if !std::mem::replace(&mut self.has_warned, true) {
@@ -72,13 +72,17 @@ impl Variable {
     }
 }
 
-impl Request<'_> {
-    fn habit(&self, variable: &Variable) -> Option<Direction> {
+impl Update<'_> {
+    fn habit(&self, variable: &DeclaredVariable) -> Option<Direction> {
         self.habits?.get(&variable.host.start()).copied()
     }
 
     /// For a directive with items, which must cost little where it has lost none.
-    fn beside_items(&self, work: &mut Work, variable: &mut Variable) -> Result<Option<Direction>> {
+    fn beside_items(
+        &self,
+        work: &mut Work,
+        variable: &mut DeclaredVariable,
+    ) -> Result<Option<Direction>> {
         let is_promising = self.habits.is_none() || self.habit(variable).is_some();
         if variable.is_named || !variable.is_small() && !is_promising {
             return Ok(None);
@@ -101,7 +105,7 @@ impl Request<'_> {
     }
 
     /// For a directive with no items.
-    fn alone(&self, work: &mut Work, variable: &mut Variable) -> Result<Option<Direction>> {
+    fn alone(&self, work: &mut Work, variable: &mut DeclaredVariable) -> Result<Option<Direction>> {
         let Changes { on_host, on_device } = variable.changes(work)?;
         Ok(match (on_host, on_device) {
             (false, false) => None,
@@ -127,16 +131,16 @@ pub(super) fn dropped_from(
         return Ok(dropped);
     }
     let site = Call::current().caller;
-    let mut request = Request {
+    let mut update = Update {
         directions: SmallVec::new(),
         habits: habits.get(&site),
     };
     for clause in clauses {
         if let Clause::Data(data) = clause
             && !data.is_descriptor
-            && !request.directions.contains(&data.direction())
+            && !update.directions.contains(&data.direction())
         {
-            request.directions.push(data.direction());
+            update.directions.push(data.direction());
         }
     }
     if clauses.is_empty() && work.is_captured() {
@@ -144,14 +148,14 @@ pub(super) fn dropped_from(
     }
     // Small ones come first. If they show that this is `update device`, no large one is fetched.
     variables.sort_by_key(|variable| !variable.is_small());
-    let mut only_sends = request
+    let mut only_sends = update
         .habits
         .and_then(|habits| habits.values().map(|&way| way == Direction::ToDevice).min());
     for variable in variables.iter_mut().filter(|variable| !variable.is_pointer) {
         let direction = if !clauses.is_empty() {
-            request.beside_items(work, variable)?
+            update.beside_items(work, variable)?
         } else if variable.is_small() || only_sends != Some(true) || variable.differs_on_host() {
-            request.alone(work, variable)?
+            update.alone(work, variable)?
         } else {
             None
         };

@@ -89,8 +89,8 @@ pub fn enter(
     // Memory that is only created may next be used on any queue, so it cannot come from this one's past.
     let is_only_created = |clause: &Clause| matches!(clause, Clause::Data(data) if !data.copy_in);
     // Nor can a graph's, which may be replayed on any stream.
-    let lane = work
-        .lane_id()
+    let channel = work
+        .channel_id()
         .filter(|_| !work.is_captured())
         .filter(|_| lifetime == Lifetime::Compute || !clauses.iter().any(is_only_created));
     let mut reserve = Reserve::default();
@@ -98,11 +98,11 @@ pub fn enter(
     let mut table = loop {
         let table =
             device.settled_table(Device::write_table, clauses.iter().filter_map(Clause::host));
-        if reserve.cover(device, &table, clauses, lifetime, lane) {
+        if reserve.cover(device, &table, clauses, lifetime, channel) {
             break table;
         }
         drop(table);
-        reserve.allocate_missing(device, lane)?;
+        reserve.allocate_missing(device, channel)?;
         has_grown = true;
     };
     let mut log = Log::default();

@@ -16,7 +16,7 @@ use crate::host::pages::Writer;
 use crate::host::stack;
 use crate::observe::{Action, Transfer};
 use crate::runtime::Device;
-use crate::runtime::arguments::Bytes;
+use crate::runtime::arguments::GatheredBytes;
 use crate::runtime::clause::{Data, PerClause, SCALAR_SIZE};
 use crate::runtime::table::{Backing, Storage, Table};
 use crate::runtime::work::Work;
@@ -260,7 +260,7 @@ fn download_together(work: &mut Work, items: &[Download]) -> Result {
         .unwrap_or_default()
         - start;
     let mut is_apart = len > items.len() * SMALL_ITEM * 4 || work.is_captured();
-    if work.lane_id().is_some() {
+    if work.channel_id().is_some() {
         for item in items {
             is_apart |= work.device.backend.is_pinned(item.host)?;
         }
@@ -270,7 +270,7 @@ fn download_together(work: &mut Work, items: &[Download]) -> Result {
             .iter()
             .try_for_each(|item| work.download(item.host, item.copy));
     }
-    let mut bytes = Bytes::new();
+    let mut bytes = GatheredBytes::new();
     bytes.resize(len, 0);
     work.download_bytes(&mut bytes, start)?;
     let mut writer = Writer::default();

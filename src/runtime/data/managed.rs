@@ -51,7 +51,7 @@ pub fn update(work: &mut Work, data: &Data) -> bool {
     let is_in_place = is_in_place(work.device, data.host);
     if is_in_place {
         // The host is about to use the data, so a synchronous update must wait for the device.
-        work.lane();
+        work.channel();
         prefetch(work, data.host, data.copy_in, true);
     }
     is_in_place
@@ -70,7 +70,7 @@ fn prefetch(work: &mut Work, host: HostRange, to_device: bool, again: bool) {
             host,
             to_device.then_some(gpu),
             context,
-            work.lane().stream.handle(),
+            work.channel().stream.handle(),
         );
     }
 }

@@ -4,7 +4,7 @@ use super::pointers::Patch;
 use crate::address::{DeviceAddr, HostRange};
 use crate::error::Result;
 use crate::observe::{Action, Transfer};
-use crate::runtime::arguments::{Arguments, Bytes};
+use crate::runtime::arguments::{Arguments, GatheredBytes};
 use crate::runtime::clause::{Data, PerClause};
 use crate::runtime::table::StorageKey;
 use crate::runtime::work::Work;
@@ -71,7 +71,7 @@ impl Outgoing {
         packet: Packet,
         arguments: Option<(DeviceAddr, Arguments<'_>)>,
     ) -> Result {
-        let mut bytes = Bytes::new();
+        let mut bytes = GatheredBytes::new();
         bytes.resize(packet.end - packet.start, 0);
         let offset_of = |address: DeviceAddr| {
             (packet.start..packet.end)

@@ -13,7 +13,7 @@ use crate::runtime::clause::Clause;
 use crate::runtime::work::Work;
 use crate::runtime::{Device, registry, selection};
 
-struct Region {
+struct OpenConstruct {
     /// The device that it began on, whichever the thread has by its end. `None` if it is empty.
     on: Option<(&'static Device, Construct)>,
     /// The call that began it. GCC gives the one that ends it no line of its own.
@@ -22,12 +22,12 @@ struct Region {
     releases: Vec<Release>,
     /// What is to be copied out in pieces, if it is released for the last time.
     downloads: Vec<Section>,
-    outer: Option<Box<Region>>,
+    outer: Option<Box<OpenConstruct>>,
 }
 
 crate::sync::thread_local! {
     // No destructor, so it still works in exit handlers. A thread that ends has left its regions.
-    static INNERMOST: ManuallyDrop<Cell<Option<Box<Region>>>> = const { ManuallyDrop::new(Cell::new(None)) };
+    static INNERMOST: ManuallyDrop<Cell<Option<Box<OpenConstruct>>>> = const { ManuallyDrop::new(Cell::new(None)) };
     static NEXT_QUEUE: Cell<QueueId> = const { Cell::new(QueueId::Sync) };
 }
 
@@ -43,7 +43,7 @@ fn push(
     downloads: Vec<Section>,
 ) {
     INNERMOST.with(|innermost| {
-        innermost.set(Some(Box::new(Region {
+        innermost.set(Some(Box::new(OpenConstruct {
             on,
             began: Call::current(),
             queue,
@@ -140,7 +140,7 @@ pub fn end_region() -> Result {
     let Some(region) = INNERMOST.with(|innermost| innermost.take()) else {
         return Ok(());
     };
-    let Region {
+    let OpenConstruct {
         on,
         began,
         queue,

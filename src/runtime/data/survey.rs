@@ -12,7 +12,7 @@ use crate::runtime::argument_cache::fit_a_cache;
 use crate::runtime::block::Block;
 use crate::runtime::bounds::has_exact_bounds;
 use crate::runtime::clause::{Clause, Data, IfAbsent};
-use crate::runtime::queues::LaneId;
+use crate::runtime::queues::ChannelId;
 use crate::runtime::table::Table;
 use crate::runtime::{Device, arguments};
 
@@ -186,7 +186,7 @@ impl Reserve {
         table: &Table,
         clauses: &[Clause],
         lifetime: Lifetime,
-        lane: Option<LaneId>,
+        channel: Option<ChannelId>,
     ) -> bool {
         self.missing.clear();
         self.packet = 0;
@@ -220,7 +220,7 @@ impl Reserve {
         missing.retain(|&mut size| {
             device
                 .pool
-                .take(size, lane)
+                .take(size, channel)
                 .map(|block| found.push((size, block)))
                 .is_none()
         });
@@ -228,9 +228,10 @@ impl Reserve {
     }
 
     /// Gets what `cover` lacked, which may call the device or wait. The caller holds no lock.
-    pub fn allocate_missing(&mut self, device: &Device, lane: Option<LaneId>) -> Result {
+    pub fn allocate_missing(&mut self, device: &Device, channel: Option<ChannelId>) -> Result {
         for &size in &self.missing {
-            self.found.push((size, device.pool.allocate(size, lane)?));
+            self.found
+                .push((size, device.pool.allocate(size, channel)?));
         }
         Ok(())
     }

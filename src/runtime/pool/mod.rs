@@ -1,7 +1,7 @@
 //! Device memory that is kept for reuse, in the order that the queues impose.
 //!
 //! A released block is pending until the work that may use it is done, and only then idle. Work on
-//! the lane that it is pending on may have it at once, since that work comes later anyway.
+//! the channel that it is pending on may have it at once, since that work comes later anyway.
 
 mod policy;
 mod shelves;
@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use self::policy::Policy;
 use self::shelves::{Fit, Shelves};
 use super::block::Block;
-use super::queues::{Fence, LaneId, Queues, Ticket};
+use super::queues::{ChannelId, Fence, Queues, Tick};
 use crate::address::DeviceAddr;
 use crate::backend::Backend;
 use crate::error::{Error, Result, unless_device_gone};
@@ -36,13 +36,13 @@ pub struct Pool {
 }
 
 /// Released blocks, each with the time of its fence, oldest first.
-type Pending = VecDeque<(Ticket, Block)>;
+type Pending = VecDeque<(Tick, Block)>;
 
 #[derive(Default)]
 struct State {
     shelves: Shelves,
-    /// By lane, or none for all lanes, and by capacity.
-    pending: FxHashMap<(Option<LaneId>, usize), Pending>,
+    /// By channel, or none for all channels, and by capacity.
+    pending: FxHashMap<(Option<ChannelId>, usize), Pending>,
     pending_bytes: usize,
     /// The pool had to grow although much was pending, so the queues must catch up.
     is_running_ahead: bool,
@@ -73,12 +73,12 @@ impl State {
         self.policy.fit(self.shelves.reserved_bytes())
     }
 
-    fn take(&mut self, bytes: usize, lane: Option<LaneId>) -> Option<Block> {
+    fn take(&mut self, bytes: usize, channel: Option<ChannelId>) -> Option<Block> {
         let capacity = self.capacity_for(bytes).ok()?;
-        if lane.is_some()
+        if channel.is_some()
             && let Some((_, block)) = self
                 .pending
-                .get_mut(&(lane, capacity))
+                .get_mut(&(channel, capacity))
                 .and_then(VecDeque::pop_back)
         {
             self.pending_bytes -= block.capacity;
@@ -104,21 +104,21 @@ impl Pool {
         self.state.lock().policy = Policy::new(wish, memory);
     }
 
-    /// A block for work on `lane`, or for any work, if one is at hand. Never calls the device.
-    pub fn take(&self, bytes: usize, lane: Option<LaneId>) -> Option<Block> {
-        self.state.lock().take(bytes, lane)
+    /// A block for work on `channel`, or for any work, if one is at hand. Never calls the device.
+    pub fn take(&self, bytes: usize, channel: Option<ChannelId>) -> Option<Block> {
+        self.state.lock().take(bytes, channel)
     }
 
-    /// A block for work on `lane`, or for any work. The caller holds no lock.
-    pub fn allocate(&self, bytes: usize, lane: Option<LaneId>) -> Result<Block> {
-        if let Some(block) = self.take(bytes, lane) {
+    /// A block for work on `channel`, or for any work. The caller holds no lock.
+    pub fn allocate(&self, bytes: usize, channel: Option<ChannelId>) -> Result<Block> {
+        if let Some(block) = self.take(bytes, channel) {
             return Ok(block);
         }
         if self.usage().pending > 0 {
             self.queues.poll()?;
             self.reclaim();
             let mut state = self.state.lock();
-            if let Some(block) = state.take(bytes, lane) {
+            if let Some(block) = state.take(bytes, channel) {
                 return Ok(block);
             }
             state.pending.retain(|_, blocks| !blocks.is_empty());
@@ -132,7 +132,7 @@ impl Pool {
             }
             self.release_unused()?;
             grown = self
-                .take(bytes, lane)
+                .take(bytes, channel)
                 .map_or_else(|| self.grow(bytes, true), Ok);
             // Only memory that another thread has released meanwhile makes it worth trying again.
             if matches!(
@@ -180,29 +180,29 @@ impl Pool {
         let mut state = self.state.lock();
         match fence {
             None => state.shelves.put(block),
-            Some(Fence { lane, ticket }) => {
+            Some(Fence { channel, tick }) => {
                 state.pending_bytes += block.capacity;
                 state
                     .pending
-                    .entry((lane, block.capacity))
+                    .entry((channel, block.capacity))
                     .or_default()
-                    .push_back((ticket, block));
+                    .push_back((tick, block));
             }
         }
     }
 
     /// Makes idle what is pending on work that is known to be done.
     fn reclaim(&self) {
-        let progress = self.queues.progress();
+        let completion = self.queues.completion();
         let State {
             shelves,
             pending,
             pending_bytes,
             ..
         } = &mut *self.state.lock();
-        for (&(lane, _), blocks) in pending {
-            while let Some(&(ticket, block)) = blocks.front()
-                && progress.has_passed(Fence { lane, ticket })
+        for (&(channel, _), blocks) in pending {
+            while let Some(&(tick, block)) = blocks.front()
+                && completion.has_passed(Fence { channel, tick })
             {
                 blocks.pop_front();
                 *pending_bytes -= block.capacity;

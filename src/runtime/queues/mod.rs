@@ -1,14 +1,14 @@
 //! Any number of queues, served by a bounded set of streams. No lock is held while a device is called.
 
-mod lane;
+mod channel;
 mod schedule;
 
 use std::mem;
 use std::sync::Arc;
 
-pub use self::lane::{Fence, Lane, LaneId, Ticket};
+pub use self::channel::{Channel, ChannelId, Fence, Tick};
 use self::schedule::Schedule;
-pub use self::schedule::{Progress, Sighting, Sightings};
+pub use self::schedule::{ChannelRef, ChannelRefs, Completion};
 use crate::backend::{Backend, Handle, Stream};
 use crate::error::Result;
 use crate::ids::QueueId;
@@ -18,18 +18,20 @@ use crate::sync::Mutex;
 #[derive(Default)]
 pub struct Queues {
     schedule: Mutex<Schedule>,
-    synchronous: Mutex<Option<Arc<Lane>>>,
+    synchronous: Mutex<Option<Arc<Channel>>>,
 }
 
 impl Queues {
-    /// The lane of synchronous work.
-    pub fn synchronous_lane(&self, backend: &'static dyn Backend) -> Arc<Lane> {
-        let mut lane = self.synchronous.lock();
-        Arc::clone(lane.get_or_insert_with(|| Arc::new(Lane::new(backend.default_stream(), false))))
+    /// The channel of synchronous work.
+    pub fn synchronous_channel(&self, backend: &'static dyn Backend) -> Arc<Channel> {
+        let mut channel = self.synchronous.lock();
+        Arc::clone(
+            channel.get_or_insert_with(|| Arc::new(Channel::new(backend.default_stream(), false))),
+        )
     }
 
     /// Starts a call that queues work, creating the queue at its first use.
-    pub fn begin(&self, backend: &'static dyn Backend, queue: QueueId) -> Result<Sighting> {
+    pub fn begin(&self, backend: &'static dyn Backend, queue: QueueId) -> Result<ChannelRef> {
         let mut schedule = self.schedule.lock();
         let (known, is_crowded) = (schedule.begin(queue), schedule.is_crowded());
         drop(schedule);
@@ -38,22 +40,22 @@ impl Queues {
             self.schedule.lock().sweep();
         }
         known.map(Ok).unwrap_or_else(|| {
-            let lane = Lane::new(backend.create_stream()?, false);
-            Ok(self.schedule.lock().add_lane(queue, lane))
+            let channel = Channel::new(backend.create_stream()?, false);
+            Ok(self.schedule.lock().add_channel(queue, channel))
         })
     }
 
     /// Puts a call's work so far before every later fence.
-    pub fn publish(&self, queue: QueueId, on: &Sighting) -> Result {
-        on.lane.mark_if_borrowed()?;
+    pub fn publish(&self, queue: QueueId, on: &ChannelRef) -> Result {
+        on.channel.mark_if_borrowed()?;
         self.schedule.lock().stamp(queue, on.id);
         Ok(())
     }
 
     /// Ends a call that `begin` started, and gives the fence behind its work.
-    pub fn end(&self, queue: QueueId, on: &Sighting, is_published: bool) -> Result<Fence> {
+    pub fn end(&self, queue: QueueId, on: &ChannelRef, is_published: bool) -> Result<Fence> {
         if !is_published {
-            on.lane.mark_if_borrowed()?;
+            on.channel.mark_if_borrowed()?;
         }
         Ok(self.schedule.lock().end(queue, on.id))
     }
@@ -63,7 +65,7 @@ impl Queues {
         self.schedule
             .lock()
             .expose(queue)
-            .map(|found| found.lane.stream.handle())
+            .map(|found| found.channel.stream.handle())
     }
 
     /// Whether `queue` has no stream, although it may have been used.
@@ -73,16 +75,16 @@ impl Queues {
 
     /// Moves `queue` to a stream of the program's, behind the work that it has.
     ///
-    /// Returns lanes that earlier calls replaced and that are now done with.
-    pub fn lend(&self, queue: QueueId, stream: Box<dyn Stream>) -> Result<Vec<Arc<Lane>>> {
+    /// Returns channels that earlier calls replaced and that are now done with.
+    pub fn lend(&self, queue: QueueId, stream: Box<dyn Stream>) -> Result<Vec<Arc<Channel>>> {
         let former = self.unfinished(queue);
-        if let Some(Sighting { lane, .. }) = &former {
-            if !lane.is_borrowed {
-                lane.stream.mark()?;
+        if let Some(ChannelRef { channel, .. }) = &former {
+            if !channel.is_borrowed {
+                channel.stream.mark()?;
             }
-            stream.wait_for_marker(lane.stream.marker())?;
+            stream.wait_for_marker(channel.stream.marker())?;
         }
-        let lent = self.schedule.lock().lend(queue, Lane::new(stream, true));
+        let lent = self.schedule.lock().lend(queue, Channel::new(stream, true));
         // With no former work, the stream was given nothing that its marker must follow.
         self.end(queue, &lent, former.is_none())?;
         if former.is_some() {
@@ -91,57 +93,57 @@ impl Queues {
         Ok(self.schedule.lock().remove_replaced())
     }
 
-    /// The lane of `queue`, if the queue may have work that is not done.
+    /// The channel of `queue`, if the queue may have work that is not done.
     #[inline(always)]
-    pub fn unfinished(&self, queue: QueueId) -> Option<Sighting> {
+    pub fn unfinished(&self, queue: QueueId) -> Option<ChannelRef> {
         self.schedule.lock().unfinished(queue)
     }
 
-    /// The lanes on which any queue may have work that is not done.
-    fn all_unfinished(&self) -> Sightings {
+    /// The channels on which any queue may have work that is not done.
+    fn all_unfinished(&self) -> ChannelRefs {
         self.schedule.lock().all_unfinished().collect()
     }
 
-    /// The lanes on which one queue, or any, may have work that is not done.
-    pub fn unfinished_of(&self, queue: Option<QueueId>) -> Sightings {
+    /// The channels on which one queue, or any, may have work that is not done.
+    pub fn unfinished_of(&self, queue: Option<QueueId>) -> ChannelRefs {
         queue.map_or_else(
             || self.all_unfinished(),
             |queue| self.unfinished(queue).into_iter().collect(),
         )
     }
 
-    /// The lane of `fence`, if it is not known to have passed it.
-    pub fn short_of(&self, fence: Fence) -> Option<Sighting> {
+    /// The channel of `fence`, if it is not known to have passed it.
+    pub fn short_of(&self, fence: Fence) -> Option<ChannelRef> {
         self.schedule.lock().short_of(fence)
     }
 
-    fn complete(&self, sighting: &Sighting) {
-        sighting.lane.note_done();
-        self.schedule.lock().complete(sighting);
+    fn complete(&self, found: &ChannelRef) {
+        found.channel.note_done();
+        self.schedule.lock().complete(found);
     }
 
-    /// Waits for a lane.
-    pub fn wait_for(&self, sighting: &Sighting) -> Result {
-        sighting.lane.stream.wait()?;
-        self.complete(sighting);
+    /// Waits for a channel.
+    pub fn wait_for(&self, found: &ChannelRef) -> Result {
+        found.channel.stream.wait()?;
+        self.complete(found);
         Ok(())
     }
 
-    /// Whether a lane is done.
-    pub fn is_done(&self, sighting: &Sighting) -> Result<bool> {
-        let done = sighting.lane.stream.is_idle()?;
+    /// Whether a channel is done.
+    pub fn is_done(&self, found: &ChannelRef) -> Result<bool> {
+        let done = found.channel.stream.is_idle()?;
         if done {
-            self.complete(sighting);
+            self.complete(found);
         }
         Ok(done)
     }
 
-    /// Those of `lanes` that are not done, as their streams tell.
-    pub fn running(&self, lanes: impl IntoIterator<Item = Sighting>) -> Result<Sightings> {
-        let mut running = Sightings::new();
-        for sighting in lanes {
-            if !self.is_done(&sighting)? {
-                running.push(sighting);
+    /// Those of `channels` that are not done, as their streams tell.
+    pub fn running(&self, channels: impl IntoIterator<Item = ChannelRef>) -> Result<ChannelRefs> {
+        let mut running = ChannelRefs::new();
+        for found in channels {
+            if !self.is_done(&found)? {
+                running.push(found);
             }
         }
         Ok(running)
@@ -150,7 +152,7 @@ impl Queues {
     /// Whether every queue is done, without touching a stream that the program lent.
     pub fn are_all_done(&self, backend: &'static dyn Backend) -> Result<bool> {
         let unfinished = self.all_unfinished();
-        if !unfinished.iter().any(|sighting| sighting.lane.is_borrowed) {
+        if !unfinished.iter().any(|found| found.channel.is_borrowed) {
             return Ok(self.running(unfinished)?.is_empty());
         }
         self.poll()?;
@@ -160,39 +162,37 @@ impl Queues {
     /// Waits for every queue, without touching a stream that the program lent.
     #[inline(always)]
     pub fn wait_for_all(&self, backend: &dyn Backend) -> Result {
-        // Filled in place, since moving the list would cost more than waiting for an idle lane.
-        let mut unfinished = Sightings::new();
-        for sighting in self.schedule.lock().all_unfinished() {
-            unfinished.push(sighting);
+        // Filled in place, since moving the list would cost more than waiting for an idle channel.
+        let mut unfinished = ChannelRefs::new();
+        for found in self.schedule.lock().all_unfinished() {
+            unfinished.push(found);
         }
-        if !unfinished.iter().any(|sighting| sighting.lane.is_borrowed) {
-            return unfinished
-                .iter()
-                .try_for_each(|sighting| self.wait_for(sighting));
+        if !unfinished.iter().any(|found| found.channel.is_borrowed) {
+            return unfinished.iter().try_for_each(|found| self.wait_for(found));
         }
         // The program may have destroyed a stream that it lent, and this is the one safe way to wait.
         let busy = self.schedule.lock().busy();
         backend.wait_for_all()?;
-        busy.iter().for_each(|sighting| self.complete(sighting));
+        busy.iter().for_each(|found| self.complete(found));
         Ok(())
     }
 
-    /// Learns which lanes have finished our work, without waiting.
+    /// Learns which channels have finished our work, without waiting.
     pub fn poll(&self) -> Result {
         let busy = self.schedule.lock().busy();
-        for sighting in &busy {
-            let Lane {
+        for found in &busy {
+            let Channel {
                 stream,
                 is_borrowed,
                 ..
-            } = &*sighting.lane;
+            } = &*found.channel;
             let is_done = if *is_borrowed {
                 stream.is_marker_reached()?
             } else {
                 stream.is_idle()?
             };
             if is_done {
-                self.complete(sighting);
+                self.complete(found);
             }
         }
         Ok(())
@@ -203,20 +203,20 @@ impl Queues {
         self.schedule.lock().fence_all()
     }
 
-    /// How far the lanes are known to have come.
-    pub fn progress(&self) -> Progress {
-        self.schedule.lock().progress()
+    /// How far the channels are known to have come.
+    pub fn completion(&self) -> Completion {
+        self.schedule.lock().completion()
     }
 
     /// The regions that were launched and are not known to have ended well.
-    pub fn suspects(&self) -> Vec<lane::Suspect> {
+    pub fn suspects(&self) -> Vec<channel::Suspect> {
         let mut suspects = self
             .synchronous
             .lock()
             .as_ref()
-            .map_or_else(Vec::new, |lane| lane.suspects());
-        // A lane whose call failed has not been told of that call's work, so every lane is asked.
-        suspects.extend(self.schedule.lock().lanes().flat_map(Lane::suspects));
+            .map_or_else(Vec::new, |channel| channel.suspects());
+        // A channel whose call failed has not been told of that call's work, so every channel is asked.
+        suspects.extend(self.schedule.lock().channels().flat_map(Channel::suspects));
         suspects.sort_unstable();
         suspects.dedup_by_key(|(region, _)| *region);
         suspects

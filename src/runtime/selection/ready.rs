@@ -1,7 +1,7 @@
 //! The thread's device, started and ready for work.
 
 use super::rules::{self, chosen};
-use crate::backend::Binding;
+use crate::backend::BindMode;
 use crate::config::settings;
 use crate::error::{Result, unless_device_gone};
 use crate::ids::DeviceType;
@@ -23,7 +23,7 @@ pub fn ready() -> Result<&'static Device> {
 #[inline]
 pub fn current() -> Result<&'static Device> {
     let device = ready()?;
-    unless_device_gone(device.backend.bind_thread(Binding::IfUnbound))?;
+    unless_device_gone(device.backend.bind_thread(BindMode::IfUnbound))?;
     Ok(device)
 }
 

@@ -2,7 +2,7 @@
 
 use super::ready::{current, ready};
 use super::rules;
-use crate::backend::Binding;
+use crate::backend::BindMode;
 use crate::error::Result;
 use crate::ids::DeviceType;
 use crate::runtime::{Device, lifecycle, platform};
@@ -22,7 +22,7 @@ pub fn set_number(device_type: Option<DeviceType>, number: Option<u32>) -> Resul
         platform::device(effective, number.unwrap_or(0).into())?;
     }
     rules::choose_number(device_type, number);
-    ready()?.backend.bind_thread(Binding::Always)
+    ready()?.backend.bind_thread(BindMode::Always)
 }
 
 /// `acc_init`: chooses the type, and starts the thread's device of that type.

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use acc_rs::abi::gcc::clauses::{Context, Items};
+use acc_rs::abi::gcc::clauses::{DirectiveKind, Items};
 use acc_rs::address::{HostRange, POINTER_SIZE};
 use acc_rs::error::Error;
 use acc_rs::runtime::clause::{Clause, IfAbsent, PerClause, Pointer};
@@ -28,7 +28,11 @@ fn can_be_an_object(address: usize, size: usize) -> bool {
 /// Says whether any items were accepted.
 pub fn check(bytes: &[u8]) -> Result<bool> {
     let input = &mut Unstructured::new(bytes);
-    let context = *input.choose(&[Context::Mapping, Context::Update, Context::Declare])?;
+    let context = *input.choose(&[
+        DirectiveKind::Mapping,
+        DirectiveKind::Update,
+        DirectiveKind::Declare,
+    ])?;
     let (mut addresses, mut sizes, mut kinds) = (Vec::<*mut c_void>::new(), Vec::new(), Vec::new());
     for _ in 0..input.int_in_range(1..=6)? {
         addresses.push(ptr::without_provenance_mut(word(input)?));
@@ -58,7 +62,8 @@ pub fn check(bytes: &[u8]) -> Result<bool> {
                     && size > 0
                     && data.alignment == stated_alignment
                     && if is_a_transfer {
-                        direction == kinds[index] & 3 && may_create == (context != Context::Update)
+                        direction == kinds[index] & 3
+                            && may_create == (context != DirectiveKind::Update)
                     } else {
                         !data.copy_out
                     }

@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use std::sync::LazyLock;
 use std::{env, ptr};
 
-use acc_rs::abi::gcc::clauses::{Context, Items};
+use acc_rs::abi::gcc::clauses::{DirectiveKind, Items};
 use acc_rs::address::{HostAddr, HostRange};
 use acc_rs::backend::Cpu;
 use acc_rs::ids::{DeviceKind, DeviceType, Geometry, QueueId};
@@ -57,7 +57,10 @@ fn address(input: &mut Unstructured<'_>) -> Result<HostAddr> {
     Ok(ARENA.start() + offset * STEP)
 }
 
-fn clauses(input: &mut Unstructured<'_>, context: Context) -> Result<Option<PerClause<Clause>>> {
+fn clauses(
+    input: &mut Unstructured<'_>,
+    context: DirectiveKind,
+) -> Result<Option<PerClause<Clause>>> {
     let (mut addresses, mut sizes, mut kinds) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..input.int_in_range(1..=6)? {
         let is_null = input.ratio(1, 32)?;
@@ -116,9 +119,9 @@ fn run_program(input: &mut Unstructured<'_>, open_regions: &mut usize) -> Result
         let step = *input.choose(&[Step::Compute, BeginRegion, EndRegion, Enter, Exit, Update])?;
         let queue = *input.choose(&[QueueId::Sync, QueueId::Numbered(1)])?;
         let context = if step == Update {
-            Context::Update
+            DirectiveKind::Update
         } else {
-            Context::Mapping
+            DirectiveKind::Mapping
         };
         let Some(clauses) = clauses(input, context)? else {
             continue;

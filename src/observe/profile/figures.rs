@@ -7,10 +7,10 @@ use super::row::Row;
 use super::tally::Tally;
 use crate::ids::DeviceId;
 use crate::observe::mappings::Leftover;
-use crate::observe::timed::Work;
+use crate::observe::timed::Activity;
 
 /// One device's part of the report.
-pub struct Section {
+pub struct Figures {
     pub device: DeviceId,
     pub(super) tally: Tally,
     /// The longest first.
@@ -20,25 +20,25 @@ pub struct Section {
 
 /// One line of the table.
 pub struct Line {
-    pub work: Work,
+    pub activity: Activity,
     pub place: String,
     pub row: Row,
     /// Whether its time is an estimate. A small array has no time, and does not make it one.
     pub is_sampled: bool,
 }
 
-impl Section {
+impl Figures {
     pub(super) fn new(device: DeviceId, tally: Tally, leftovers: Vec<Leftover>) -> Self {
         // A source line may have been compiled into many calls, and may copy arrays of many sizes.
         let mut rows = BTreeMap::new();
-        for (&(work, place, _), row) in &tally.rows {
-            rows.entry((work, place.to_string()))
+        for (&(activity, place, _), row) in &tally.rows {
+            rows.entry((activity, place.to_string()))
                 .and_modify(|line: &mut Line| {
                     line.row.merge(row);
                     line.is_sampled |= row.is_sampled();
                 })
                 .or_insert_with_key(|(_, place)| Line {
-                    work,
+                    activity,
                     place: place.clone(),
                     row: row.clone(),
                     is_sampled: row.is_sampled(),

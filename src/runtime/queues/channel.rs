@@ -1,4 +1,4 @@
-//! A stream together with what the runtime keeps for it, and points in the work of lanes.
+//! A channel is a stream together with what the runtime keeps for it. A fence is a point in its work.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -11,44 +11,44 @@ use crate::observe::{Call, Place};
 use crate::runtime::argument_cache::ArgumentCache;
 use crate::sync::Mutex;
 
-/// How many of a lane's latest kernels a fault is blamed on.
+/// How many of a channel's latest kernels a fault is blamed on.
 const MOST_SUSPECTS: usize = 8;
 
 /// A region that may have failed, and where it was launched.
 pub type Suspect = (HostAddr, Place);
 
-/// Names a lane that serves queues.
+/// Names a channel that serves queues.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LaneId(pub u32);
+pub struct ChannelId(pub u32);
 
 /// A time on one device's clock, which ticks after each piece of queued work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Ticket(pub u64);
+pub struct Tick(pub u64);
 
-/// The work that one lane, or every lane, had been given by some time.
+/// The work that one channel, or every channel, had been given by some time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fence {
-    /// The lane, or `None` for all.
-    pub lane: Option<LaneId>,
+    /// The channel, or `None` for all.
+    pub channel: Option<ChannelId>,
     /// The time.
-    pub ticket: Ticket,
+    pub tick: Tick,
 }
 
 /// A stream that serves queues, or the one that serves synchronous work.
-pub struct Lane {
+pub struct Channel {
     /// The stream.
     pub stream: Box<dyn Stream>,
     /// The program lent it and may destroy it, so it is touched only when the program names its queue.
     pub is_borrowed: bool,
-    /// One for each thread that has launched on the lane at the same time.
+    /// One for each thread that has launched on the channel at the same time.
     pub argument_caches: Mutex<Vec<ArgumentCache>>,
-    /// The regions launched since the lane was last seen to be done, latest last.
+    /// The regions launched since the channel was last seen to be done, latest last.
     suspects: Mutex<SmallVec<[Suspect; MOST_SUSPECTS]>>,
     /// A download has been queued since then.
     owes_download: AtomicBool,
 }
 
-impl Lane {
+impl Channel {
     pub(super) fn new(stream: Box<dyn Stream>, is_borrowed: bool) -> Self {
         Self {
             stream,
