@@ -21,7 +21,7 @@ conformance-fake-driver:
 	$(MAKE) test-programs PROGRAMS=fake_cublas
 
 conformance-suite:
-	@scripts/need-packages g++-12 gfortran-12 gcc-12-offload-nvptx libgomp-plugin-nvptx1 python3 xz-utils
+	@scripts/need-packages cmake g++-12 gfortran-12 gcc-12-offload-nvptx libgomp-plugin-nvptx1 python3 xz-utils
 	tests/conformance/fetch $(CONFORMANCE)
 	scripts/copy-gcc-libraries gcc-12 $(CONFORMANCE)/suite/lib
 	python3 -m tests.conformance build $(CONFORMANCE) --suite $(CONFORMANCE)/suite --jobs $(JOBS)
@@ -50,4 +50,5 @@ conformance-emulated: library conformance-suite
 	python3 -m tests.conformance run --suite $(CONFORMANCE)/suite --library $(LIB_DIR)/libacc_rs.so --on emulated
 
 conformance-runner-test:
-	python3 -m unittest --quiet tests.conformance.test_judgement
+	@scripts/need-packages cmake python3
+	python3 -m unittest --quiet tests.conformance.test_judgement tests.conformance.test_run

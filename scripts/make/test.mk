@@ -12,7 +12,7 @@ EXCEPT ?= ^$$
 test: rust-test ctest ## Run every test; those for a GPU use the simulator where there is none
 
 rust-test: compilers
-	@scripts/need-packages ccache cmake ninja-build pkgconf
+	@scripts/need-packages ccache cmake ninja-build pkgconf python3
 	cargo test --all-features --jobs $(JOBS)
 
 test-programs: library compilers
@@ -21,12 +21,5 @@ test-programs: library compilers
 	    -DCMAKE_C_COMPILER=$(CC) -DCMAKE_CXX_COMPILER=$(CXX) -DCMAKE_Fortran_COMPILER=$(FC)
 	cmake --build $(BUILD) --parallel $(JOBS) --target $(PROGRAMS)
 
-# The filter drops CTest's line for each test that starts, passes or is skipped.
-ctest: SHELL := bash
 ctest: test-programs ## Run the C, C++ and Fortran tests alone
-	@set -o pipefail; \
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --tests-regex '$(TESTS)' --exclude-regex '$(EXCEPT)' --no-tests=error \
-	    --output-on-failure --no-label-summary | awk ' \
-	    /\*\*\*Skipped/ { skipped++ } \
-	    !/^ +Start +[0-9]+:| Passed +[0-9.]+ sec|Skipped|tests did not run/ { print } \
-	    END { print skipped + 0 " of them were skipped; each that needs hardware says why" }'
+	@scripts/quiet-ctest --test-dir $(BUILD) --parallel $(JOBS) --tests-regex '$(TESTS)' --exclude-regex '$(EXCEPT)'

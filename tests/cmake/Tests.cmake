@@ -1,7 +1,10 @@
-# Registers programs with CTest, and lists the same commands in the staging folder for the GPU bundle.
+# Registers programs with CTest. The list is in the staging folder and has no absolute path, so CTest
+# also runs it from a copy of that folder, which is the GPU bundle.
 
-set(ACC_TEST_LIST ${ACC_STAGE}/tests.txt)
+set(ACC_TEST_LIST ${ACC_STAGE}/CTestTestfile.cmake)
 file(WRITE ${ACC_TEST_LIST} "")
+file(WRITE ${PROJECT_BINARY_DIR}/staged_tests.cmake "subdirs(stage)\n")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${PROJECT_BINARY_DIR}/staged_tests.cmake)
 
 # acc_add_test(<program> [<option>...])
 #
@@ -51,6 +54,9 @@ function(acc_add_test program)
     set(arg_STATUS 1)
     list(APPEND arg_STDERR "^acc-rs: error: " ${arg_FAILS})
   endif()
+  if(DEFINED arg_STATUS)
+    list(APPEND arg_LABELS expects_status)
+  endif()
 
   set(options)
   get_target_property(links_cuda ${program} ACC_CALLS_CUDA)
@@ -73,11 +79,10 @@ function(acc_add_test program)
         list(APPEND command --preload)
       endif()
       list(APPEND command -- ${arg_THROUGH} bin/${program}.${mode} ${arg_CASE} ${arg_ARGS})
-      add_test(NAME ${test} COMMAND bash ${command} WORKING_DIRECTORY ${ACC_STAGE})
-      set_tests_properties(${test} PROPERTIES
-        SKIP_RETURN_CODE 77 LABELS "${device};${mode};${arg_LABELS}")
-      list(JOIN command "\t" line)
-      file(APPEND ${ACC_TEST_LIST} "${test}\t${line}\n")
+      list(JOIN command "]==] [==[" words)
+      file(APPEND ${ACC_TEST_LIST} "add_test(${test} bash [==[${words}]==])\n"
+        "set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT ACC_TEST_NAME=${test}"
+        " LABELS \"${device};${mode};${arg_LABELS}\")\n")
     endforeach()
   endforeach()
 endfunction()

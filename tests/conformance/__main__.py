@@ -1,10 +1,10 @@
 """The command line: `python3 -m tests.conformance build|run`."""
 
 import argparse
-import math
 import os
 import re
 import resource
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -66,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--load", type=_existing, action="append", default=[], help="results of an earlier run")
     add("--save", type=Path, help="a JSON file for the results, those loaded included")
     add("--timeout", type=float, default=60, help="seconds for one test")
-    add("--time-limit", type=float, default=math.inf, help="seconds after which no test starts")
+    add("--time-limit", type=int, default=86400, help="seconds after which no test starts")
     add("--lines", type=int, default=3, help="lines of output to show for a failure")
     return parser
 
@@ -83,6 +83,8 @@ def _run(options: argparse.Namespace, suite: Suite) -> bool:
         variables["LD_LIBRARY_PATH"] = str(options.fake_driver)
     if run.ACC_RS in runtimes and not options.library:
         sys.exit("running under acc-rs needs --library")
+    if runtimes and not shutil.which("ctest"):
+        sys.exit("running the tests needs ctest, which comes with CMake")
     tests = [test for test in suite.load() if options.only.search(test.name)]
     if not tests:
         sys.exit(f"no test matches {options.only.pattern!r}")
@@ -94,7 +96,7 @@ def _run(options: argparse.Namespace, suite: Suite) -> bool:
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     excuses = Excuses.load(options.on)
-    deadline = time.monotonic() + options.time_limit
+    deadline = int(time.time()) + options.time_limit
     runner = run.Runner(suite, variables, options.library, options.jobs, options.timeout, deadline)
     for runtime in runtimes:
         start = time.monotonic()

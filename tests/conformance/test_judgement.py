@@ -47,12 +47,12 @@ class Endings(unittest.TestCase):
             (-signal.SIGABRT, "CheCKpOInT", False),
             (None, "CheCKpOInT\nacc-rs: error: and then a hang", False),
         ):
-            fault = judge.in_our_wording(test, Outcome(status, output, 0))
+            fault = judge.in_our_wording(test, Outcome(status, output))
             self.assertEqual(fault is None, passes, (status, output))
 
     def test_a_crash_is_not_the_programs_own_abort(self) -> None:
         test = Test("test", should_fail=True)
-        self.assertIsNone(judge.in_our_wording(test, Outcome(-signal.SIGABRT, "", 0)))
-        self.assertIsNotNone(judge.in_our_wording(test, Outcome(-signal.SIGSEGV, "", 0)))
-        panic = Outcome(-signal.SIGABRT, "thread 'main' panicked at src/lib.rs", 0)
+        self.assertIsNone(judge.in_our_wording(test, Outcome(-signal.SIGABRT, "")))
+        self.assertIsNotNone(judge.in_our_wording(test, Outcome(-signal.SIGSEGV, "")))
+        panic = Outcome(-signal.SIGABRT, "thread 'main' panicked at src/lib.rs")
         self.assertIsNotNone(judge.in_our_wording(test, panic))
