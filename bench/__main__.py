@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = commands.add_parser("report", help="print the report of an earlier run").add_argument
     add("json", type=Path, help="the figures")
-    add("--chart", type=Path, help="a file for the chart, in SVG")
+    add("--chart", type=Path, help="an SVG file for the chart; needs matplotlib")
     return parser
 
 
@@ -73,7 +73,7 @@ def main() -> int:
     else:
         results = Results.load(options.json)
         if options.chart:
-            options.chart.write_text(chart(results))
+            chart(results, options.chart)
     return 0 if report(results) else 1
 
 

@@ -1,4 +1,4 @@
-"""Prints the results as Markdown tables, which are aligned so that they read well in a terminal."""
+"""Prints the results as Markdown tables."""
 
 from .results import Results
 from .verdicts import Table, tables
@@ -12,7 +12,7 @@ def report(results: Results) -> bool:
     )
     misses = 0
     for table in tables(results):
-        print(f"\n{_markdown(table)}")
+        print(f"\n{markdown(table)}")
         misses += table.misses
     for failure in dict.fromkeys(results.failures):
         print(f"\n{failure}")
@@ -21,11 +21,7 @@ def report(results: Results) -> bool:
     return not misses and not results.failures
 
 
-def _markdown(table: Table) -> str:
-    rows = [table.headings, *([f"`{name}`", *cells] for name, *cells in table.rows)]
-    first, *others = (max(3, *map(len, column)) for column in zip(*rows, strict=True))
-    rows.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in others)])
-    return "\n".join(
-        f"| {' | '.join([name.ljust(first), *map(str.rjust, cells, others)])} |"
-        for name, *cells in rows
-    )
+def markdown(table: Table) -> str:
+    rule = ["---", *("---:" for _ in table.headings[1:])]
+    rows = [table.headings, rule, *([f"`{name}`", *cells] for name, *cells in table.rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)

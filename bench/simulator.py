@@ -5,6 +5,9 @@ import re
 import subprocess
 import sys
 
+from .report import markdown
+from .verdicts import Table
+
 _KERNELS = ["triad", "stencil", "reduction", "matrices", "maths", "one_lane"]
 _RUNS = 5
 
@@ -29,10 +32,8 @@ def _run(command: list[str], variables: dict[str, str]) -> tuple[float, float]:
 def main(program: str, library: str) -> int:
     cores = len(os.sched_getaffinity(0))
     print(f"Millions of lane-instructions a second, the best of {_RUNS} runs, and peak memory")
-    print(
-        f"{'kernel':10} {'1 core':>7} {f'{cores} cores':>8} {'--check':>8} {'cost':>5}  MiB  checked"
-    )
-    is_met = True
+    speeds = ["1 core", f"{cores} cores", "With `--check`", "Its cost"]
+    table = Table(["Kernel", *speeds, "MiB", "MiB with `--check`", "Met"])
     for kernel in _KERNELS:
         (alone, memory), (together, _), (checked, checked_memory) = (
             max(_run([program, kernel], {"LD_PRELOAD": library} | each) for _ in range(_RUNS))
@@ -43,13 +44,13 @@ def main(program: str, library: str) -> int:
             )
         )
         cost = alone / checked
-        print(
-            f"{kernel:10} {alone:7.0f} {together:8.0f} {checked:8.0f} {cost:5.1f}"
-            f" {memory:4.0f} {checked_memory:8.0f}"
+        rates = (f"{rate:.0f}" for rate in (alone, together, checked))
+        table.add(
+            [kernel, *rates, f"{cost:.1f}×", f"{memory:.0f}", f"{checked_memory:.0f}"],
+            cost <= _MOST_CHECKING and (alone >= _LEAST_RATE or kernel == "one_lane"),
         )
-        is_met &= cost <= _MOST_CHECKING and (alone >= _LEAST_RATE or kernel == "one_lane")
-    print("The targets are met." if is_met else "A target is missed.")
-    return 0 if is_met else 1
+    print(f"\n{markdown(table)}")
+    return 1 if table.misses else 0
 
 
 sys.exit(main(*sys.argv[1:]))
