@@ -18,3 +18,7 @@ acc_add_test(poisson NAME checked MODES linked ON emulated gpu ENV ACC_RS_CHECK=
 acc_add_test(heat NAME traced MODES linked ON emulated fake gpu DEVICES 4 ARGS 4
   THROUGH python3 bin/check_trace.py
   STDOUT "^(GPU|(em|sim)ulated device) 0, queue [0-9]+: kernel slab.c:[0-9]+ " " launches, 0 without a kernel$")
+
+# docs/worked-port.md builds it through the wrappers, and has a test of its own.
+acc_add_program(plate SOURCES plate/plate.f90 REWRITTEN)
+acc_add_test(plate ON host emulated gpu ARGS 64 100 STDOUT "band: 3630 234 122 110$" "change: 0.242137$")

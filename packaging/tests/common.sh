@@ -2,8 +2,9 @@
 # What the tests of an installation share: a folder outside the checkout, and the builds to try.
 
 set -euo pipefail
-unset LD_PRELOAD LD_LIBRARY_PATH ACC_DEVICE_TYPE ACC_DEVICE_NUM "${!ACC_RS_@}" CC CXX FC MAKEFLAGS
+unset LD_PRELOAD LD_LIBRARY_PATH ACC_DEVICE_TYPE ACC_DEVICE_NUM "${!ACC_RS_@}" CC CXX FC MAKEFLAGS MAKELEVEL
 
+here=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -59,6 +60,11 @@ builds_by_the_wrappers() {
     expect 'ran on an emulated device' env ACC_RS_EMULATE=1 ./poisson
     quietly make -C python_ctypes
     expect 'on an emulated device' env ACC_RS_EMULATE=1 python3 python_ctypes/with_arrays.py
+}
+
+follows_the_worked_port() {
+    rm -r plate # the page makes its own copy
+    PREFIX=$prefix "$here/follow-page" "$prefix/share/doc/acc-rs/docs/worked-port.md"
 }
 
 # try PREFIX CHECK... runs each check in a fresh copy of the installation's examples.
