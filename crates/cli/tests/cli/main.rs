@@ -6,6 +6,7 @@ mod front_end;
 mod generated_loops;
 mod info;
 mod installation;
+mod manual;
 mod nvidia_flags;
 mod nvidia_modules;
 mod ordinary_builds;
