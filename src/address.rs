@@ -8,6 +8,8 @@ use std::ptr;
 
 use rustc_hash::FxBuildHasher;
 
+use crate::ids::DeviceId;
+
 macro_rules! address {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
@@ -186,6 +188,19 @@ impl HostRange {
         unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.start.as_ptr().cast(), self.len) }
     }
 
+    /// Copies `source` into the range, which it may overlap. Panics if their lengths differ.
+    pub fn copy_from(self, source: Self) {
+        assert_eq!(source.len, self.len);
+        // SAFETY: `new` was promised that both ranges are valid.
+        unsafe {
+            ptr::copy(
+                source.start.as_ptr().cast::<u8>(),
+                self.start.as_ptr().cast(),
+                self.len,
+            )
+        }
+    }
+
     /// The value of the pointer that this range is. Panics if it has another size.
     pub fn read_pointer(self) -> HostAddr {
         let mut bytes = [0; POINTER_SIZE];
@@ -197,5 +212,39 @@ impl HostRange {
 impl fmt::Display for HostRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "[{}, {}) ({} bytes)", self.start, self.end(), self.len)
+    }
+}
+
+/// Bytes that the program has named by their device address, for a copy.
+#[derive(Clone, Copy, Debug)]
+pub struct DeviceRange {
+    start: DeviceAddr,
+    len: usize,
+}
+
+impl DeviceRange {
+    /// The `len` bytes at `start`.
+    ///
+    /// # Safety
+    /// Where the device is the host, they must be fit for a [`HostRange`]. Other devices check them.
+    pub unsafe fn new(start: DeviceAddr, len: usize) -> Self {
+        Self { start, len }
+    }
+
+    /// The first byte's address.
+    pub fn start(self) -> DeviceAddr {
+        self.start
+    }
+
+    /// The number of bytes.
+    pub fn bytes(self) -> usize {
+        self.len
+    }
+
+    /// The same bytes in the program's memory, if `device` is the host.
+    pub fn on_host(self, device: DeviceId) -> Option<HostRange> {
+        // SAFETY: promised to `new`.
+        (device == DeviceId::HOST)
+            .then(|| unsafe { HostRange::new(HostAddr(self.start.0), self.len) })?
     }
 }

@@ -13,9 +13,8 @@ use crate::ids::Geometry;
 pub struct Region(unsafe extern "C" fn(*mut c_void));
 
 impl Region {
-    /// # Safety
-    /// `function` must be safe to call with an array of the addresses of its construct's clauses.
-    pub unsafe fn new(function: unsafe extern "C" fn(*mut c_void)) -> Self {
+    /// The region whose host function this is.
+    pub fn new(function: unsafe extern "C" fn(*mut c_void)) -> Self {
         Self(function)
     }
 
@@ -25,8 +24,11 @@ impl Region {
     }
 
     /// Runs the region on this thread.
-    pub fn run(self, arguments: HostAddr) {
-        // SAFETY: promised to `new`; the runtime builds `arguments` from the construct's clauses.
+    ///
+    /// # Safety
+    /// `arguments` must be an array with the host's address of each of its construct's clauses, or of a copy.
+    pub unsafe fn run(self, arguments: HostAddr) {
+        // SAFETY: the caller's promise.
         unsafe { (self.0)(arguments.as_ptr()) }
     }
 }

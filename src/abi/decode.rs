@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::types::acc_async_t::{acc_async_default, acc_async_noval, acc_async_sync};
 use super::types::acc_device_t::{self, *};
-use crate::address::{HostAddr, HostRange, POINTER_SIZE};
+use crate::address::{DeviceAddr, DeviceRange, HostAddr, HostRange, POINTER_SIZE};
 use crate::error::{Error, Result};
 use crate::ids::{DeviceType, QueueId};
 use crate::runtime::{Device, default_queue, selection};
@@ -126,6 +126,15 @@ pub unsafe fn host(start: *const c_void, bytes: usize) -> Result<HostRange> {
 pub unsafe fn host_or_nothing(start: *const c_void, bytes: usize) -> Result<HostRange> {
     // SAFETY: the caller's promise.
     unsafe { host(start, if start.is_null() { 0 } else { bytes }) }
+}
+
+/// The `bytes` at the device address `start`.
+///
+/// # Safety
+/// As for [`DeviceRange::new`].
+pub unsafe fn on_device(start: *const c_void, bytes: usize) -> DeviceRange {
+    // SAFETY: the caller's promise.
+    unsafe { DeviceRange::new(DeviceAddr::of(start), bytes) }
 }
 
 /// The pointer that is stored at `slot`.

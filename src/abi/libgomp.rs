@@ -30,7 +30,16 @@ fn can_load(version: c_uint) -> bool {
 }
 
 /// Passes a call on to libgomp, unless that is too old for the image and would end the process.
-pub fn tell_libgomp(name: &CStr, version: c_uint, table: HostAddr, target: c_int, data: HostAddr) {
+///
+/// # Safety
+/// The arguments must be those of GCC's call of the function that has this `name`.
+pub unsafe fn tell_libgomp(
+    name: &CStr,
+    version: c_uint,
+    table: HostAddr,
+    target: c_int,
+    data: HostAddr,
+) {
     let function = libgomp!(name, fn(c_uint, HostAddr, c_int, HostAddr));
     if let Some(function) = function.filter(|_| can_load(version)) {
         // SAFETY: libgomp's function has the signature of ours.

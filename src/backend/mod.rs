@@ -1,7 +1,7 @@
 //! What the runtime needs of a device, and the devices that provide it.
 //!
-//! A backend knows memory, streams and kernels, and none of OpenACC's rules. It trusts the device
-//! addresses that it is given, as a driver does.
+//! A backend knows memory, streams and kernels, and none of OpenACC's rules. No device address
+//! that it is given lets a copy reach the program's memory unchecked.
 
 mod cpu;
 pub mod cuda;
@@ -12,7 +12,7 @@ use std::ffi::{CStr, c_void};
 use std::ops::Range;
 use std::ptr;
 
-pub use cpu::Cpu;
+pub use cpu::{Cpu, Loan};
 pub use simulated::Simulator;
 
 use crate::address::{DeviceAddr, HostAddr, HostRange};
@@ -108,7 +108,11 @@ pub trait Stream: Send + Sync {
     /// Queues a copy from this device to `target`, which may be the same one.
     fn copy(&self, target: &dyn Backend, to: DeviceAddr, from: DeviceAddr, bytes: usize) -> Result;
     /// Queues a region, given the device address of its array of addresses.
-    fn launch(&self, code: Code<'_>, geometry: Geometry, arguments: DeviceAddr) -> Result;
+    ///
+    /// # Safety
+    /// That array and the parameters must be what the region was compiled to take, since it follows
+    /// their addresses unchecked.
+    unsafe fn launch(&self, code: Code<'_>, geometry: Geometry, arguments: DeviceAddr) -> Result;
 
     /// Waits for all that is queued.
     fn wait(&self) -> Result;
@@ -134,9 +138,17 @@ pub trait Module: Send + Sync {
 
 /// A driver's name for something: a context, a stream, an event or a function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Handle(pub usize);
+pub struct Handle(usize);
 
 impl Handle {
+    /// A handle that comes from outside the backends.
+    ///
+    /// # Safety
+    /// It must be what the backend that gets it takes it for.
+    pub unsafe fn new(handle: *mut c_void) -> Self {
+        Self(handle.expose_provenance())
+    }
+
     /// The handle as C sees it.
     pub fn as_ptr(self) -> *mut c_void {
         ptr::with_exposed_provenance_mut(self.0)

@@ -3,27 +3,48 @@
 use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
 
-/// The definition of `name` that the program would reach without us.
-fn next(name: &CStr) -> Option<NonNull<c_void>> {
-    // SAFETY: looks a name up, and clears the error that a miss leaves for the program to find.
-    unsafe {
-        NonNull::new(libc::dlsym(libc::RTLD_NEXT, name.as_ptr())).or_else(|| {
-            libc::dlerror();
-            None
-        })
+use libloading::os::unix::Library;
+
+/// Where a symbol is looked for.
+#[derive(Clone, Copy)]
+pub struct Libraries(*mut c_void);
+
+impl Libraries {
+    /// In the whole process.
+    pub const EVERYWHERE: Self = Self(libc::RTLD_DEFAULT);
+    /// Where the program would find it without us.
+    pub const AFTER_US: Self = Self(libc::RTLD_NEXT);
+
+    /// In `library`, which then stays loaded for good.
+    pub fn within(library: Library) -> Self {
+        Self(library.into_raw())
+    }
+
+    /// The definition of `name`.
+    pub fn find(self, name: &CStr) -> Option<NonNull<c_void>> {
+        // SAFETY: the handle is never closed. A miss leaves an error, which the program must not find.
+        unsafe {
+            NonNull::new(libc::dlsym(self.0, name.as_ptr())).or_else(|| {
+                libc::dlerror();
+                None
+            })
+        }
     }
 }
 
-/// As `next`, for a function that the C library is sure to have, even if that comes before us.
+/// The next definition of a function that the C library is sure to have, even if that comes before us.
 pub fn in_libc(name: &CStr) -> NonNull<c_void> {
-    next(name)
+    Libraries::AFTER_US
+        .find(name)
         .or_else(|| in_loaded(c"libc.so.6", name))
         .expect("the C library is loaded")
 }
 
-/// As `next`, or else libgomp's, wherever that is in the process.
+/// The next definition of `name`, or else libgomp's, wherever that is in the process.
 pub fn in_libgomp(name: &CStr) -> Option<NonNull<c_void>> {
-    next(name).or_else(|| in_loaded(c"libgomp.so.1", name))
+    Libraries::AFTER_US
+        .find(name)
+        .or_else(|| in_loaded(c"libgomp.so.1", name))
 }
 
 fn in_loaded(library: &CStr, name: &CStr) -> Option<NonNull<c_void>> {

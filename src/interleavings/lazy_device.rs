@@ -137,10 +137,11 @@ impl LazyDevice {
     pub fn new_stream(self) -> Handle {
         let mut state = self.call();
         state.tails.push(None);
-        Handle(state.tails.len() - 1)
+        handle_for(state.tails.len() - 1)
     }
 
-    fn open(self, Handle(number): Handle) -> Box<dyn Stream> {
+    fn open(self, stream: Handle) -> Box<dyn Stream> {
+        let number = stream.as_ptr().addr();
         // The runtime opens the default stream under a lock, so this must not be a call.
         let mut state = self.0.lock();
         state.markers.push(None);
@@ -233,7 +234,7 @@ impl Backend for LazyDevice {
     }
 
     fn default_stream(&'static self) -> Box<dyn Stream> {
-        self.open(Handle(DEFAULT_STREAM))
+        self.open(handle_for(DEFAULT_STREAM))
     }
 
     fn create_stream(&'static self) -> Result<Box<dyn Stream>> {
@@ -281,7 +282,7 @@ impl LazyStream {
 
 impl Stream for LazyStream {
     fn handle(&self) -> Handle {
-        Handle(self.number)
+        handle_for(self.number)
     }
 
     fn upload(&self, to: DeviceAddr, from: HostRange) -> Result {
@@ -321,7 +322,7 @@ impl Stream for LazyStream {
         })
     }
 
-    fn launch(&self, _: Code<'_>, _: Geometry, arguments: DeviceAddr) -> Result {
+    unsafe fn launch(&self, _: Code<'_>, _: Geometry, arguments: DeviceAddr) -> Result {
         self.queue(move |memory| memory.add(arguments))
     }
 
@@ -342,7 +343,7 @@ impl Stream for LazyStream {
     }
 
     fn marker(&self) -> Handle {
-        Handle(self.marker)
+        handle_for(self.marker)
     }
 
     fn is_marker_reached(&self) -> Result<bool> {
@@ -350,10 +351,16 @@ impl Stream for LazyStream {
         Ok(state.is_done(state.markers[self.marker]))
     }
 
-    fn wait_for_marker(&self, Handle(marker): Handle) -> Result {
+    fn wait_for_marker(&self, marker: Handle) -> Result {
+        let marker = marker.as_ptr().addr();
         let mut state = self.device.call();
         let awaited = state.markers[marker];
         state.push(self.number, awaited, |_| {});
         Ok(())
     }
+}
+
+fn handle_for(number: usize) -> Handle {
+    // SAFETY: this backend's handles are indexes, which it checks.
+    unsafe { Handle::new(std::ptr::without_provenance_mut(number)) }
 }

@@ -92,8 +92,7 @@ pub fn add(term: Data, sum: Data, queue: QueueId) {
         unreachable!("the device has its own kernel");
     }
     let construct = Compute {
-        // SAFETY: the function does not touch its argument.
-        region: unsafe { Region::new(never_run) },
+        region: Region::new(never_run),
         host_arguments: HostAddr::NULL,
         geometry: Geometry::default(),
         queue,
@@ -101,5 +100,6 @@ pub fn add(term: Data, sum: Data, queue: QueueId) {
         stays_on_host: false,
     };
     let mut clauses = [term.into(), sum.into(), Clause::Value(sum.host.len())];
-    compute::run(&construct, &mut clauses).unwrap();
+    // SAFETY: the region does not touch its arguments.
+    unsafe { compute::run(&construct, &mut clauses) }.unwrap();
 }

@@ -34,21 +34,31 @@ pub struct Compute<'a> {
 }
 
 /// Carries out a compute construct with these data clauses, on the thread's device.
-pub fn run(compute: &Compute<'_>, clauses: &mut [Clause]) -> Result {
+///
+/// # Safety
+/// `clauses` and the host's arguments must be those that the region was compiled for.
+pub unsafe fn run(compute: &Compute<'_>, clauses: &mut [Clause]) -> Result {
+    // SAFETY: the caller's promise.
+    let mut on_current = || unsafe { run_on(selection::current()?, compute, clauses) };
     if compute.stays_on_host {
         waits::wait_on_current(compute.waits, QueueId::Sync)?;
-        return selection::on_host(|| run_on(selection::current()?, compute, clauses));
+        return selection::on_host(on_current);
     }
-    run_on(selection::current()?, compute, clauses)
+    on_current()
 }
 
-fn run_on(device: &'static Device, compute: &Compute<'_>, clauses: &mut [Clause]) -> Result {
+/// # Safety
+/// As for [`run`].
+unsafe fn run_on(device: &'static Device, compute: &Compute<'_>, clauses: &mut [Clause]) -> Result {
     let &Compute { region, queue, .. } = compute;
     device.span(queue, Action::Compute(region.address()), || {
         match device.id.kind {
             DeviceKind::Host => {
                 let launch = Action::Launch(on_one_thread(region));
-                device.span(queue, launch, || region.run(compute.host_arguments));
+                // SAFETY: the caller's promise.
+                device.span(queue, launch, || unsafe {
+                    region.run(compute.host_arguments)
+                });
                 Ok(())
             }
             DeviceKind::Emulated => {
@@ -57,11 +67,13 @@ fn run_on(device: &'static Device, compute: &Compute<'_>, clauses: &mut [Clause]
                     .images
                     .function(region.address(), Dialect::OpenAcc)
                     .ok();
-                offload(device, compute, clauses, code.as_deref())
+                // SAFETY: the caller's promise.
+                unsafe { offload(device, compute, clauses, code.as_deref()) }
             }
             DeviceKind::Cuda | DeviceKind::Simulated => {
                 let code = device.images.function(region.address(), Dialect::OpenAcc)?;
-                offload(device, compute, clauses, Some(&code))
+                // SAFETY: the caller's promise.
+                unsafe { offload(device, compute, clauses, Some(&code)) }
             }
         }
     })
@@ -80,7 +92,10 @@ pub(super) fn on_one_thread(region: Region) -> Launch<'static> {
 }
 
 /// Runs a region on a device that has its own memory. `code` is its GPU code, which only a GPU needs.
-fn offload(
+///
+/// # Safety
+/// As for [`run`].
+unsafe fn offload(
     device: &'static Device,
     compute: &Compute<'_>,
     clauses: &mut [Clause],
@@ -126,15 +141,13 @@ fn offload(
             send(&mut work, clauses, &entered, launch, |stream, base| {
                 values.take_addresses(arguments, base);
                 let parameters = Parameters::Values(&values.bytes);
-                stream.launch(
-                    Code {
-                        region,
-                        kernel,
-                        parameters,
-                    },
-                    blocks,
-                    base,
-                )
+                let code = Code {
+                    region,
+                    kernel,
+                    parameters,
+                };
+                // SAFETY: the arguments and the parameter were made from the region's own clauses.
+                unsafe { stream.launch(code, blocks, base) }
             })
         });
     if launched.is_err() {

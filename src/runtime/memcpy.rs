@@ -3,33 +3,34 @@
 use super::bounds::check_bounds;
 use super::work::Work;
 use super::{Device, data, lifecycle, selection};
-use crate::address::{DeviceAddr, HostRange};
+use crate::address::{DeviceAddr, DeviceRange, HostRange};
+use crate::backend::Loan;
 use crate::error::{Error, Result};
 use crate::ids::QueueId;
 
 /// A queue that no program can name, which stands for the copies that other devices send.
 const PEER_QUEUE: QueueId = QueueId::Numbered(u32::MAX);
 
-/// Runs one copy of `bytes` on `queue`, once each device address is known to be good for it.
-fn copy(
-    ends: &[DeviceAddr],
-    bytes: usize,
+/// Runs one copy on `queue`, once its `ends` on the device are known to be good for it.
+fn copy<const N: usize>(
+    ends: [DeviceRange; N],
     queue: QueueId,
     run: impl FnOnce(&mut Work) -> Result,
 ) -> Result {
-    if bytes == 0 {
+    if ends[0].bytes() == 0 {
         return Ok(());
     }
     let device = selection::current()?;
-    for &end in ends {
-        if end.is_null() {
+    for end in ends {
+        if end.start().is_null() {
             return Err(Error::NullPointer("the device address"));
         }
-        check_bounds(device, end, bytes)?;
+        check_bounds(device, end.start(), end.bytes())?;
     }
+    let _loans = ends.map(|end| end.on_host(device.id).map(Loan::new));
     let mut work = Work::begin(device, queue)?;
-    for &end in ends {
-        data::note_use_of_copy(&mut work, end)?;
+    for end in ends {
+        data::note_use_of_copy(&mut work, end.start())?;
     }
     run(&mut work)?;
     work.finish().map(drop)
@@ -43,27 +44,23 @@ fn refuse_device_memory(device: &Device, host: HostRange) -> Result {
 }
 
 /// `acc_memcpy_to_device`.
-pub fn copy_to_device(to: DeviceAddr, from: HostRange, queue: QueueId) -> Result {
-    copy(&[to], from.len(), queue, |work| {
-        refuse_device_memory(work.device, from).and_then(|()| work.upload(to, from))
+pub fn copy_to_device(to: DeviceRange, from: HostRange, queue: QueueId) -> Result {
+    copy([to], queue, |work| {
+        refuse_device_memory(work.device, from).and_then(|()| work.upload(to.start(), from))
     })
 }
 
 /// `acc_memcpy_from_device`.
-pub fn copy_from_device(to: HostRange, from: DeviceAddr, queue: QueueId) -> Result {
-    copy(&[from], to.len(), queue, |work| {
-        refuse_device_memory(work.device, to).and_then(|()| work.download(to, from))
+pub fn copy_from_device(to: HostRange, from: DeviceRange, queue: QueueId) -> Result {
+    copy([from], queue, |work| {
+        refuse_device_memory(work.device, to).and_then(|()| work.download(to, from.start()))
     })
 }
 
 /// `acc_memcpy_device`.
-pub fn copy_within_device(
-    to: DeviceAddr,
-    from: DeviceAddr,
-    bytes: usize,
-    queue: QueueId,
-) -> Result {
-    copy(&[to, from], bytes, queue, |work| {
+pub fn copy_within_device(to: DeviceRange, from: DeviceRange, queue: QueueId) -> Result {
+    copy([to, from], queue, |work| {
+        let (bytes, to, from) = (to.bytes(), to.start(), from.start());
         let backend = work.device.backend;
         if to == from {
             Ok(())
@@ -92,6 +89,7 @@ pub fn copy_between_devices(
     if (target.id, there) == (source.id, here) {
         return Ok(());
     }
+    let _loans = source.shares_memory().then(|| [to, from].map(Loan::new));
     let mut work = Work::begin(source, queue)?;
     data::note_use_of_copy(&mut work, here)?;
     work.channel()

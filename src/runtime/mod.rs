@@ -2,7 +2,7 @@
 //!
 //! A directive and the routine that means the same reach the same function here.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod advice;
 mod allocations;
@@ -12,6 +12,10 @@ mod block;
 mod bounds;
 mod by_value;
 pub mod clause;
+#[allow(
+    unsafe_code,
+    reason = "a region follows the addresses that it is given"
+)]
 pub mod compute;
 pub mod data;
 mod declared;
@@ -37,6 +41,10 @@ mod range_map;
 pub mod registry;
 pub mod selection;
 mod table;
+#[allow(
+    unsafe_code,
+    reason = "a region follows the addresses that it is given"
+)]
 pub mod target;
 pub mod waits;
 mod work;

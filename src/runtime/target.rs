@@ -67,7 +67,10 @@ pub fn is_mapped_anywhere(address: HostAddr) -> Result<bool> {
 }
 
 /// Runs a region that `can_run`, and waits for it.
-pub fn run(target: Target, clauses: &[Clause]) -> Result {
+///
+/// # Safety
+/// `clauses` must be those that the region was compiled for.
+pub unsafe fn run(target: Target, clauses: &[Clause]) -> Result {
     let (device, queue) = (selection::current()?, QueueId::Sync);
     let function = device
         .images
@@ -79,7 +82,8 @@ pub fn run(target: Target, clauses: &[Clause]) -> Result {
             .span(queue, Action::EnterData(Construct::Compute), || {
                 data::enter(&mut work, clauses, Lifetime::Compute, &mut entered, |_| {})
             })
-            .and_then(|()| launch(&mut work, target, &function, clauses, &entered));
+            // SAFETY: the caller's promise.
+            .and_then(|()| unsafe { launch(&mut work, target, &function, clauses, &entered) });
         if launched.is_err() {
             entered.settle(device, None);
             return launched;
@@ -90,7 +94,9 @@ pub fn run(target: Target, clauses: &[Clause]) -> Result {
     })
 }
 
-fn launch(
+/// # Safety
+/// As for [`run`].
+unsafe fn launch(
     work: &mut Work,
     target: Target,
     function: &RegionKernel,
@@ -106,7 +112,8 @@ fn launch(
         };
         let launch = on_one_thread(region);
         return send(work, clauses, entered, launch, |stream, base| {
-            stream.launch(code, launch.geometry, base)
+            // SAFETY: the arguments were made from the region's own clauses.
+            unsafe { stream.launch(code, launch.geometry, base) }
         });
     }
     let (geometry, stacks) = shape(device, target, function)?;
@@ -125,7 +132,8 @@ fn launch(
             .copy(device.backend, each.own, each.original, each.bytes)?;
     }
     send(work, clauses, entered, launch, |stream, base| {
-        stream.launch(code, geometry, base)
+        // SAFETY: the arguments were made from the region's own clauses.
+        unsafe { stream.launch(code, geometry, base) }
     })?;
     for each in function.duplicates() {
         work.stream()

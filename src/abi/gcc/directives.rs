@@ -1,4 +1,12 @@
 //! The `GOACC_*` calls, one for each kind of directive.
+//!
+//! # Safety
+//! Each `unsafe` function must be given the arguments of GCC's call, of which it reads the next.
+
+#![allow(
+    unsafe_op_in_unsafe_fn,
+    reason = "each only passes its caller's promise on"
+)]
 
 use std::ffi::{c_int, c_void};
 use std::mem;
@@ -150,14 +158,10 @@ fn stays_on_host(flags: c_int) -> bool {
     !flags & (HOST_FALLBACK | LOCAL_DEVICE) != 0
 }
 
-fn read_items<'a>(rest: &mut Rest) -> Result<(Items<'a>, *mut *mut c_void)> {
+unsafe fn read_items<'a>(rest: &mut Rest) -> Result<(Items<'a>, *mut *mut c_void)> {
     let (count, addresses, sizes, kinds) =
         (rest.size(), rest.pointer(), rest.pointer(), rest.pointer());
-    // SAFETY: only GCC's call makes a `Rest`, and these are its arrays.
-    Ok((
-        unsafe { Items::from_c(count, addresses, sizes, kinds) }?,
-        addresses,
-    ))
+    Ok((Items::from_c(count, addresses, sizes, kinds)?, addresses))
 }
 
 fn change_data(is_leaving: bool, directive: Directive<'_>, lifetime: Lifetime) -> Result {
@@ -169,7 +173,7 @@ fn change_data(is_leaving: bool, directive: Directive<'_>, lifetime: Lifetime) -
 }
 
 /// Reads the items, the queue and the waits of a directive that has no block.
-fn stand_alone(
+unsafe fn stand_alone(
     flags: c_int,
     rest: &mut Rest,
     kind: DirectiveKind,
@@ -194,14 +198,10 @@ fn stand_alone(
     )
 }
 
-fn launch(stays_on_host: bool, rest: &mut Rest) -> Result {
-    // SAFETY: GCC passes the region's outlined function, or a caller by hand passes null.
-    let region = unsafe {
-        let function = mem::transmute::<*mut c_void, Option<unsafe extern "C" fn(*mut c_void)>>(
-            rest.pointer(),
-        );
-        Region::new(function.ok_or(Error::NullPointer("the region's function"))?)
-    };
+unsafe fn launch(stays_on_host: bool, rest: &mut Rest) -> Result {
+    let function =
+        mem::transmute::<*mut c_void, Option<unsafe extern "C" fn(*mut c_void)>>(rest.pointer());
+    let region = Region::new(function.ok_or(Error::NullPointer("the region's function"))?);
     let (items, addresses) = read_items(rest)?;
     let mut clauses = PerClause::new();
     items.decode(DirectiveKind::Mapping, &mut clauses)?;

@@ -135,7 +135,7 @@ unsafe fn read(table: HostAddr, image: HostAddr) -> Image {
 }
 
 /// Runs while a library loads, so it does not pass the boundary, which would start the runtime.
-extern "C" fn register(
+unsafe extern "C" fn register(
     caller: Caller,
     version: c_uint,
     table: HostAddr,
@@ -173,10 +173,11 @@ extern "C" fn register(
         // SAFETY: GCC passed these, and the runtime reads them only until they are unregistered.
         registry::register(data, Box::new(move || unsafe { read(table, image) }));
     }
-    tell_libgomp(c"GOMP_offload_register_ver", version, table, target, data);
+    // SAFETY: the call is passed on as it came.
+    unsafe { tell_libgomp(c"GOMP_offload_register_ver", version, table, target, data) };
 }
 
-extern "C" fn unregister(
+unsafe extern "C" fn unregister(
     _: Caller,
     version: c_uint,
     table: HostAddr,
@@ -193,7 +194,8 @@ extern "C" fn unregister(
     if !exit::runs_destructors() {
         registry::unregister(data);
     }
-    tell_libgomp(c"GOMP_offload_unregister_ver", version, table, target, data);
+    // SAFETY: the call is passed on as it came.
+    unsafe { tell_libgomp(c"GOMP_offload_unregister_ver", version, table, target, data) };
 }
 
 const _: () = {

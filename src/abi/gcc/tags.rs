@@ -1,4 +1,12 @@
 //! Reads the end of a directive's arguments: its geometry, its queue and what it waits for.
+//!
+//! # Safety
+//! Each `unsafe` function must be given the arguments of GCC's call, of which it reads the next.
+
+#![allow(
+    unsafe_op_in_unsafe_fn,
+    reason = "each only passes its caller's promise on"
+)]
 
 use std::ffi::c_int;
 
@@ -16,22 +24,16 @@ pub struct Tags {
     pub waits: Waits,
 }
 
-impl Tags {
-    fn none() -> Self {
-        Self {
-            geometry: Geometry::default(),
-            queue: QueueId::Sync,
-            waits: Waits::none(),
-        }
-    }
-}
-
 /// Reads tags up to a zero. A tag's high half says what follows, and its low half is an operand.
-pub fn read_tags(rest: &mut Rest) -> Result<Tags> {
+pub unsafe fn read_tags(rest: &mut Rest) -> Result<Tags> {
     const DIMENSIONS: u32 = 0x1000;
     const ASYNC: u32 = 0x2000;
     const WAIT: u32 = 0x3000;
-    let mut tags = Tags::none();
+    let mut tags = Tags {
+        geometry: Geometry::default(),
+        queue: QueueId::Sync,
+        waits: Waits::none(),
+    };
     loop {
         let tag = rest.int() as u32;
         match (tag >> 16, tag as u16) {
@@ -63,7 +65,7 @@ pub fn read_tags(rest: &mut Rest) -> Result<Tags> {
 }
 
 /// Reads `count` queues. In a directive, the number of the default queue stands for all of them.
-pub fn read_waits(count: c_int, rest: &mut Rest) -> Result<Waits> {
+pub unsafe fn read_waits(count: c_int, rest: &mut Rest) -> Result<Waits> {
     let mut waits = Waits::none();
     for _ in 0..count {
         match (rest.int(), &mut waits) {

@@ -17,20 +17,30 @@ pub struct Rest(*mut c_void);
 
 impl Rest {
     /// The next argument, an `int`.
-    pub fn int(&mut self) -> c_int {
-        // SAFETY: only `variadic.c` makes a `Rest`, and GCC passed what the body reads.
+    ///
+    /// # Safety
+    /// The caller must have passed one.
+    pub unsafe fn int(&mut self) -> c_int {
+        // SAFETY: only `variadic.c` makes a `Rest`, and our caller vouches for the argument.
         unsafe { acc_rs_next_int(self.0) }
     }
 
     /// The next argument, a pointer.
-    pub fn pointer<T>(&mut self) -> *mut T {
+    ///
+    /// # Safety
+    /// The caller must have passed one.
+    pub unsafe fn pointer<T>(&mut self) -> *mut T {
         // SAFETY: as for `int`.
         unsafe { acc_rs_next_pointer(self.0) }.cast()
     }
 
     /// The next argument, a `size_t`.
-    pub fn size(&mut self) -> usize {
-        self.pointer::<c_void>().addr()
+    ///
+    /// # Safety
+    /// The caller must have passed one.
+    pub unsafe fn size(&mut self) -> usize {
+        // SAFETY: as for `int`.
+        unsafe { self.pointer::<c_void>() }.addr()
     }
 }
 

@@ -45,13 +45,9 @@ export_openmp!(
         depend: *const c_void,
         arguments: *const isize,
     ) -> () {
-        // SAFETY: GCC passes the region's outlined function, its items, and its two lists.
-        let (region, items) = unsafe {
-            (
-                Region::new(function),
-                Items::from_c(count, addresses, sizes, kinds)?,
-            )
-        };
+        let region = Region::new(function);
+        // SAFETY: GCC passes the region's items, and its two lists.
+        let items = unsafe { Items::from_c(count, addresses, sizes, kinds) }?;
         match OmpDevice::of_construct(device)? {
             OmpDevice::Gpu(number) if on_gpu(number, || target::can_run(region))? => {
                 // SAFETY: as above.
@@ -62,14 +58,13 @@ export_openmp!(
                 on_gpu(number, || {
                     let mapped = OmpItems::of(items, DirectiveKind::Mapping)?;
                     update(&mapped.sent_first)?;
-                    target::run(
-                        Target {
-                            region,
-                            teams,
-                            threads,
-                        },
-                        &mapped.clauses,
-                    )?;
+                    let target = Target {
+                        region,
+                        teams,
+                        threads,
+                    };
+                    // SAFETY: the clauses are those of the items that GCC passed with the region.
+                    unsafe { target::run(target, &mapped.clauses) }?;
                     update(&mapped.fetched_last).map(Some)
                 })
             }

@@ -73,13 +73,15 @@ fn on_device<T>(
 /// An end that is on the host must have that many `bytes`.
 unsafe fn copy(to: End, from: End, bytes: usize) -> Result {
     // SAFETY: the caller's promise.
-    let (host, device) = (
-        |end: End| unsafe { decode::host(end.address, bytes) },
-        |end: End| DeviceAddr::of(end.address),
-    );
+    let (host, device) = unsafe {
+        (
+            |end: End| decode::host(end.address, bytes),
+            |end: End| decode::on_device(end.address, bytes),
+        )
+    };
     match (to.on, from.on) {
         (OmpDevice::Gpu(one), OmpDevice::Gpu(other)) if one == other => on_gpu(one, || {
-            memcpy::copy_within_device(device(to), device(from), bytes, Sync)
+            memcpy::copy_within_device(device(to), device(from), Sync)
         }),
         (OmpDevice::Gpu(_), OmpDevice::Gpu(_)) => {
             let mut buffer = vec![0u8; bytes];
@@ -96,7 +98,7 @@ unsafe fn copy(to: End, from: End, bytes: usize) -> Result {
         (_, OmpDevice::Gpu(number)) => on_gpu(number, || {
             memcpy::copy_from_device(host(to)?, device(from), Sync)
         }),
-        _ => host(to).and_then(|to| host(from).map(|from| to.write(&from.to_vec()))),
+        _ => host(to).and_then(|to| host(from).map(|from| to.copy_from(from))),
     }
 }
 

@@ -78,7 +78,7 @@ macro_rules! export_openmp {
     ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $type:ty),* $(,)?) -> $result:ty $body:block)*) => {
         $(const _: () = {
             #[allow(unused_mut, clippy::too_many_arguments, reason = "the signatures are GCC's")]
-            extern "C" fn body(caller: $crate::abi::export::Caller, $(mut $argument: $type),*) -> $result {
+            unsafe extern "C" fn body(caller: $crate::abi::export::Caller, $(mut $argument: $type),*) -> $result {
                 const NAME: &str = concat!(stringify!($name), "\0");
                 if $crate::abi::openmp::has_gpu_code()
                     && let Some(result) = $crate::abi::boundary::serve(stringify!($name), caller.address(), || $body)

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
-use crate::abi::decode::{host, queue};
+use crate::abi::decode::{host, on_device, queue};
 use crate::abi::export::export;
 use crate::address::DeviceAddr;
 use crate::error::Result;
@@ -23,7 +23,7 @@ export!(
     /// Copies from host memory to device memory.
     fn acc_memcpy_to_device(data_dev_dest: *mut c_void, data_host_src: *mut c_void, bytes: usize) {
         memcpy::copy_to_device(
-            DeviceAddr::of(data_dev_dest),
+            on_device(data_dev_dest, bytes),
             host(data_host_src, bytes)?,
             QueueId::Sync,
         )
@@ -37,7 +37,7 @@ export!(
         async_arg: c_int,
     ) {
         memcpy::copy_to_device(
-            DeviceAddr::of(data_dev_dest),
+            on_device(data_dev_dest, bytes),
             host(data_host_src, bytes)?,
             queue(async_arg)?,
         )
@@ -51,7 +51,7 @@ export!(
     ) {
         memcpy::copy_from_device(
             host(data_host_dest, bytes)?,
-            DeviceAddr::of(data_dev_src),
+            on_device(data_dev_src, bytes),
             QueueId::Sync,
         )
     }
@@ -65,7 +65,7 @@ export!(
     ) {
         memcpy::copy_from_device(
             host(data_host_dest, bytes)?,
-            DeviceAddr::of(data_dev_src),
+            on_device(data_dev_src, bytes),
             queue(async_arg)?,
         )
     }
@@ -73,9 +73,8 @@ export!(
     /// Copies within this thread's device.
     fn acc_memcpy_device(data_dev_dest: *mut c_void, data_dev_src: *mut c_void, bytes: usize) {
         memcpy::copy_within_device(
-            DeviceAddr::of(data_dev_dest),
-            DeviceAddr::of(data_dev_src),
-            bytes,
+            on_device(data_dev_dest, bytes),
+            on_device(data_dev_src, bytes),
             QueueId::Sync,
         )
     }
@@ -88,9 +87,8 @@ export!(
         async_arg: c_int,
     ) {
         memcpy::copy_within_device(
-            DeviceAddr::of(data_dev_dest),
-            DeviceAddr::of(data_dev_src),
-            bytes,
+            on_device(data_dev_dest, bytes),
+            on_device(data_dev_src, bytes),
             queue(async_arg)?,
         )
     }

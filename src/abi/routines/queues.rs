@@ -124,10 +124,13 @@ export!(
     }
 );
 
-pub fn set_stream(async_arg: c_int, stream: *mut c_void) -> Result<c_int> {
+/// # Safety
+/// `stream` must be null or a `CUstream`.
+pub unsafe fn set_stream(async_arg: c_int, stream: *mut c_void) -> Result<c_int> {
     match queue(async_arg) {
         Ok(queue) if queue != QueueId::Sync && !stream.is_null() => {
-            waits::set_stream(queue, Handle(stream as usize)).map(c_int::from)
+            // SAFETY: the caller's promise.
+            waits::set_stream(queue, unsafe { Handle::new(stream) }).map(c_int::from)
         }
         _ => Ok(0),
     }

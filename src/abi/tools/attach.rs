@@ -11,6 +11,7 @@ use super::lookup::{file_of, open, routine_beside, symbol};
 use super::routines::{Lookup, Register, acc_prof_lookup, acc_prof_register, acc_prof_unregister};
 use crate::address::HostAddr;
 use crate::config::settings;
+use crate::host::symbols::Libraries;
 use crate::observe::tools::REGISTRY;
 use crate::observe::warn;
 
@@ -50,7 +51,7 @@ fn attach_all() {
             Err(why) => warn_unusable(path, &why),
         }
     }
-    let linked = [libc::RTLD_DEFAULT, libc::RTLD_NEXT].map(entry_point_in);
+    let linked = [Libraries::EVERYWHERE, Libraries::AFTER_US].map(entry_point_in);
     for entry_point in linked.into_iter().flatten().chain(entry_points) {
         if attached.insert(file_of(entry_point)) {
             type EntryPoint = unsafe extern "C" fn(Register, Register, Lookup);
@@ -70,7 +71,7 @@ fn warn_unusable(path: &Path, why: &str) {
 }
 
 /// A tool's entry point. Runtimes define the name too, and are known by what else they define.
-fn entry_point_in(library: *mut c_void) -> Option<HostAddr> {
+fn entry_point_in(library: Libraries) -> Option<HostAddr> {
     let entry_point = symbol(library, ENTRY_POINT)?;
     routine_beside(entry_point, c"GOACC_parallel_keyed")
         .is_none()

@@ -1,31 +1,33 @@
 //! Finds functions in the shared libraries of tools, and in our own.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::CStr;
 use std::path::Path;
 
 use libloading::os::unix::{Library, RTLD_LAZY};
 
 use crate::address::HostAddr;
 use crate::host::files::LoadedFile;
+use crate::host::symbols::Libraries;
 
 /// The start of the loaded file that holds `function`, or null if none does.
 pub fn file_of(function: HostAddr) -> HostAddr {
     LoadedFile::around(function).map_or(HostAddr::NULL, |file| file.extent.start)
 }
 
-/// The library stays loaded for good, as its callbacks must.
-pub fn open(path: &Path, flags: i32) -> Result<*mut c_void, String> {
+/// Opens a library. It stays loaded for good, as its callbacks must.
+pub fn open(path: &Path, flags: i32) -> Result<Libraries, String> {
     // SAFETY: this is our own file, or one whose code the user has asked to run.
     let library = unsafe { Library::open(Some(path), RTLD_LAZY | flags) };
-    library.map(Library::into_raw).map_err(|error| {
+    library.map(Libraries::within).map_err(|error| {
         std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string)
     })
 }
 
-pub fn symbol(library: *mut c_void, name: &CStr) -> Option<HostAddr> {
-    // SAFETY: `library` is a handle that is never closed, or one of dlsym's own constants.
-    let address = HostAddr::of(unsafe { libc::dlsym(library, name.as_ptr()) });
-    (!address.is_null()).then_some(address)
+/// The address of `name` in `libraries`.
+pub fn symbol(libraries: Libraries, name: &CStr) -> Option<HostAddr> {
+    libraries
+        .find(name)
+        .map(|found| HostAddr::of(found.as_ptr()))
 }
 
 /// The routine called `name` in the shared library that holds `address`.

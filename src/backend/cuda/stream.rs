@@ -287,7 +287,12 @@ impl Stream for CudaStream {
         })
     }
 
-    fn launch(&self, code: Code<'_>, geometry: Geometry, mut arguments: DeviceAddr) -> Result {
+    unsafe fn launch(
+        &self,
+        code: Code<'_>,
+        geometry: Geometry,
+        mut arguments: DeviceAddr,
+    ) -> Result {
         let function = code.kernel.0 as CUfunction;
         let mut parameters = [(&raw mut arguments).cast::<c_void>(); 3];
         let mut shared_bytes = 0;
@@ -299,7 +304,7 @@ impl Stream for CudaStream {
                 shared_bytes = LOW_LATENCY_BYTES;
             }
         }
-        // SAFETY: a kernel takes the address, and then what `code` says, or nothing.
+        // SAFETY: the caller's promise. A kernel takes the address, and then what `code` says, or nothing.
         self.in_context(|Route { driver, stream, .. }| unsafe {
             kernel::launch(
                 driver,

@@ -97,7 +97,7 @@ impl Backend for Simulator {
     }
 
     fn default_stream(&'static self) -> Box<dyn Stream> {
-        Box::new(stream::OnTheSpot(self))
+        Box::new(stream::SimulatedStream(self))
     }
 
     fn create_stream(&'static self) -> Result<Box<dyn Stream>> {

@@ -11,9 +11,9 @@ use crate::host::pages;
 use crate::ids::Geometry;
 use crate::observe::{Call, Place};
 
-pub struct OnTheSpot(pub &'static Simulator);
+pub struct SimulatedStream(pub &'static Simulator);
 
-impl OnTheSpot {
+impl SimulatedStream {
     fn read(&self, from: DeviceAddr, bytes: usize, take: impl FnOnce(&[u8])) -> Result {
         let memory = self.0.memory.lock();
         memory
@@ -31,7 +31,7 @@ impl OnTheSpot {
     }
 }
 
-impl Stream for OnTheSpot {
+impl Stream for SimulatedStream {
     fn handle(&self) -> Handle {
         Handle::default()
     }
@@ -78,7 +78,7 @@ impl Stream for OnTheSpot {
         written.ok_or(Error::OutOfBounds { start: to, bytes })
     }
 
-    fn launch(&self, code: Code<'_>, geometry: Geometry, arguments: DeviceAddr) -> Result {
+    unsafe fn launch(&self, code: Code<'_>, geometry: Geometry, arguments: DeviceAddr) -> Result {
         let loaded = self
             .0
             .kernels

@@ -90,18 +90,20 @@ fn carry_out(step: Step, clauses: &[Clause], queue: QueueId) -> acc_rs::error::R
         waits,
     };
     match step {
-        Step::Compute => compute::run(
-            &Compute {
-                // SAFETY: the function does not touch its argument.
-                region: unsafe { Region::new(do_nothing) },
-                host_arguments: HostAddr::NULL,
-                geometry: Geometry::default(),
-                queue,
-                waits,
-                stays_on_host: false,
-            },
-            &mut clauses.to_vec(),
-        ),
+        // SAFETY: the region does not touch its arguments.
+        Step::Compute => unsafe {
+            compute::run(
+                &Compute {
+                    region: Region::new(do_nothing),
+                    host_arguments: HostAddr::NULL,
+                    geometry: Geometry::default(),
+                    queue,
+                    waits,
+                    stays_on_host: false,
+                },
+                &mut clauses.to_vec(),
+            )
+        },
         Step::BeginRegion => data::begin_region(Construct::Data, clauses),
         Step::EndRegion => data::end_region(),
         Step::Enter => data::enter_data(directive, Lifetime::Dynamic).map(drop),

@@ -1,21 +1,23 @@
 //! The host and the emulated devices: heap memory, and work done on the spot by the calling thread.
 
+mod memory;
+mod stream;
+
 use std::alloc::{self, Layout};
 use std::ffi::CStr;
 use std::ops::Range;
-use std::ptr;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+pub use self::memory::Loan;
+use self::stream::CpuStream;
 use super::{
-    ALLOCATION_ALIGNMENT, After, Backend, BindMode, Code, Description, Handle, Kernel, Module,
-    PAGE_SIZE, Progress, Stream, Twin,
+    ALLOCATION_ALIGNMENT, Backend, BindMode, Description, Handle, Kernel, Module, PAGE_SIZE,
+    Stream, Twin,
 };
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
-use crate::host::pages;
-use crate::ids::Geometry;
 use crate::image::{Image, Variable};
 
 /// A device whose memory is the heap.
@@ -50,9 +52,7 @@ impl Cpu {
 
     /// Allocates memory for the program to use as its own.
     pub fn allocate_range(&self, bytes: usize) -> Result<HostRange> {
-        let start = HostAddr(self.allocate(bytes)?.0);
-        // SAFETY: the bytes were just allocated, and stay so until the program frees them.
-        unsafe { HostRange::new(start, bytes) }.ok_or(Error::OutOfMemory(bytes))
+        memory::at(self.allocate(bytes)?, bytes)
     }
 }
 
@@ -113,6 +113,11 @@ impl Backend for Cpu {
         if start.is_null() {
             return Err(Error::OutOfMemory(bytes));
         }
+        // SAFETY: the bytes were just allocated, and `free` takes them out of the table.
+        memory::add(
+            unsafe { HostRange::new(HostAddr(start.0), layout.size()) }
+                .expect("an allocation is a possible object"),
+        );
         heap.blocks.insert(start, layout);
         heap.used += layout.size();
         Ok(start)
@@ -125,6 +130,7 @@ impl Backend for Cpu {
             .remove(&start)
             .ok_or(Error::NotAllocated(start))?;
         heap.used -= layout.size();
+        memory::remove(start);
         // SAFETY: `allocate` made this block with this layout, and it has just left the table.
         unsafe { alloc::dealloc(start.as_ptr().cast(), layout) };
         Ok(())
@@ -147,11 +153,11 @@ impl Backend for Cpu {
     }
 
     fn default_stream(&'static self) -> Box<dyn Stream> {
-        Box::new(OnTheSpot)
+        Box::new(CpuStream)
     }
 
     fn create_stream(&'static self) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(OnTheSpot))
+        Ok(Box::new(CpuStream))
     }
 
     fn borrow_stream(&'static self, _: Handle) -> Result<Option<Box<dyn Stream>>> {
@@ -163,87 +169,19 @@ impl Backend for Cpu {
     }
 
     fn load(&'static self, _: &Image) -> Result<Box<dyn Module>> {
-        Ok(Box::new(HostCode))
-    }
-}
-
-/// A stream that has done each piece of work by the time it is queued.
-struct OnTheSpot;
-
-/// Copies between places that may be the same: a `declare` variable is its own twin.
-fn move_bytes(to: *mut u8, from: *const u8, bytes: usize) -> Result {
-    // SAFETY: each end is a `HostRange`, a slice, or device memory whose bounds the runtime checked.
-    unsafe { ptr::copy(from, to, bytes) };
-    Ok(())
-}
-
-impl Stream for OnTheSpot {
-    fn handle(&self) -> Handle {
-        Handle::default()
-    }
-
-    fn upload(&self, to: DeviceAddr, from: HostRange) -> Result {
-        move_bytes(to.as_ptr().cast(), from.start().as_ptr().cast(), from.len())
-    }
-
-    fn upload_bytes(&self, to: DeviceAddr, bytes: &[u8]) -> Result {
-        move_bytes(to.as_ptr().cast(), bytes.as_ptr(), bytes.len())
-    }
-
-    fn download(&self, to: HostRange, from: DeviceAddr, after: After) -> Result<Progress> {
-        if pages::is_protected(to) {
-            let mut bytes = vec![0; to.len()];
-            self.download_bytes(&mut bytes, from, after)?;
-            pages::write_changes(to, &bytes)?;
-        } else {
-            move_bytes(to.start().as_ptr().cast(), from.as_ptr().cast(), to.len())?;
-        }
-        Ok(Progress::Drained)
-    }
-
-    fn download_bytes(&self, bytes: &mut [u8], from: DeviceAddr, _: After) -> Result {
-        move_bytes(bytes.as_mut_ptr(), from.as_ptr().cast(), bytes.len())
-    }
-
-    fn copy(&self, _: &dyn Backend, to: DeviceAddr, from: DeviceAddr, bytes: usize) -> Result {
-        move_bytes(to.as_ptr().cast(), from.as_ptr().cast(), bytes)
-    }
-
-    fn launch(&self, code: Code<'_>, _: Geometry, arguments: DeviceAddr) -> Result {
-        code.region.run(HostAddr(arguments.0));
-        Ok(())
-    }
-
-    fn wait(&self) -> Result {
-        Ok(())
-    }
-
-    fn is_idle(&self) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn mark(&self) -> Result<Handle> {
-        Ok(Handle::default())
-    }
-
-    fn marker(&self) -> Handle {
-        Handle::default()
-    }
-
-    fn is_marker_reached(&self) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn wait_for_marker(&self, _: Handle) -> Result {
-        Ok(())
+        Ok(Box::new(HostCode::default()))
     }
 }
 
 /// An image as the CPU runs it: through the host functions, which name global variables directly.
-struct HostCode;
+#[derive(Default)]
+struct HostCode {
+    variables: Mutex<Vec<Loan>>,
+}
 
 impl Module for HostCode {
     fn variable(&self, variable: &Variable) -> Result<Twin> {
+        self.variables.lock().push(Loan::new(variable.host));
         Ok(Twin::Copy(DeviceAddr(variable.host.start().0)))
     }
 
