@@ -79,6 +79,12 @@ address!(
 /// The size of a pointer, which is the same on the host and on every device.
 pub const POINTER_SIZE: usize = size_of::<usize>();
 
+/// The size of the largest scalar, a `double complex`.
+pub const SCALAR_SIZE: usize = 16;
+
+/// No system has smaller pages, so such a span is pinned or protected as a whole.
+pub const PAGE_SIZE: usize = 4096;
+
 /// Bytes of the program's memory that it has handed to the runtime.
 ///
 /// Making one is `unsafe` and using one is not, so the promise is given once, where C calls in.
@@ -243,8 +249,10 @@ impl DeviceRange {
 
     /// The same bytes in the program's memory, if `device` is the host.
     pub fn on_host(self, device: DeviceId) -> Option<HostRange> {
+        if device != DeviceId::HOST {
+            return None;
+        }
         // SAFETY: promised to `new`.
-        (device == DeviceId::HOST)
-            .then(|| unsafe { HostRange::new(HostAddr(self.start.0), self.len) })?
+        unsafe { HostRange::new(HostAddr(self.start.0), self.len) }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::address::{HostAddr, HostRange};
+use crate::strides::Strides;
 
 const WORD: usize = size_of::<usize>();
 /// The address, an offset, the element's size, a word with the version, rank and type, and the span.
@@ -109,17 +110,6 @@ impl Descriptor {
         extents.fold(self.element_size, usize::saturating_mul)
     }
 
-    /// The size of the first stretch with no gap, and the dimensions that it does not take in.
-    fn first_run(&self) -> (usize, &[Dimension]) {
-        let (mut bytes, mut rest) = (self.element_size, &self.dimensions[..]);
-        while let [next, later @ ..] = rest
-            && (next.extent <= 1 || self.step(next) == Some(bytes))
-        {
-            (bytes, rest) = (bytes.saturating_mul(next.extent), later);
-        }
-        (bytes, rest)
-    }
-
     /// The bytes from one element of a dimension to the next, unless it runs backwards.
     fn step(&self, dimension: &Dimension) -> Option<usize> {
         usize::try_from(dimension.stride)
@@ -129,7 +119,7 @@ impl Descriptor {
 
     /// Whether the elements lie side by side, in order.
     pub fn is_contiguous(&self) -> bool {
-        self.bytes() == 0 || self.first_run().1.is_empty()
+        self.bytes() == 0 || !self.strides().has_gaps()
     }
 
     /// The bytes from the first element to the end of the last, unless a dimension runs backwards.
@@ -146,16 +136,12 @@ impl Descriptor {
         bytes.checked_div(self.element_size)?.checked_mul(self.span)
     }
 
-    /// The stretches between the gaps, as distances from the first element. There must be a `reach`.
-    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
-        let (len, rest) = self.first_run();
-        (0..rest.iter().map(|each| each.extent).product()).map(move |mut number| {
-            let mut start = 0;
-            for dimension in rest {
-                start += number % dimension.extent * self.step(dimension).unwrap_or(0);
-                number /= dimension.extent;
-            }
-            start..start + len
-        })
+    /// Where the elements lie. Without a `reach`, that shows only whether there are gaps.
+    pub fn strides(&self) -> Strides {
+        let dimensions = self.dimensions.iter();
+        Strides::new(
+            self.element_size,
+            dimensions.map(|each| (self.step(each).unwrap_or(usize::MAX), each.extent)),
+        )
     }
 }

@@ -92,6 +92,13 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// One gang of one thread.
+    pub const ONE_THREAD: Self = Self {
+        gangs: 1,
+        workers: 1,
+        vector_length: 1,
+    };
+
     /// The threads of one gang, unless that is left open.
     pub fn gang_size(self) -> Option<u32> {
         self.workers

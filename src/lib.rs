@@ -14,4 +14,5 @@ mod interleavings;
 pub mod observe;
 pub mod runtime;
 mod sharded_lock;
+mod strides;
 mod sync;

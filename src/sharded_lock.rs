@@ -3,12 +3,14 @@
 //! crossbeam's takes one lock for each shard to write, which cost a quarter of a launch's time in
 //! the runtime, and it keeps a thread-local with a destructor.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::UnsafeCell;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crossbeam_utils::{Backoff, CachePadded};
 use parking_lot::{Mutex, MutexGuard};
+
+use crate::host::thread::thread_number;
 
 const SHARDS: usize = 8;
 
@@ -39,21 +41,11 @@ pub struct WriteGuard<'a, T> {
     _writer: MutexGuard<'a, ()>,
 }
 
-fn shard() -> usize {
-    static NEXT: AtomicUsize = AtomicUsize::new(0);
-    thread_local!(static SHARD: Cell<Option<usize>> = const { Cell::new(None) });
-    SHARD.get().unwrap_or_else(|| {
-        let shard = NEXT.fetch_add(1, Ordering::Relaxed) % SHARDS;
-        SHARD.set(Some(shard));
-        shard
-    })
-}
-
 impl<T> ShardedLock<T> {
     /// Waits until there is no writer.
     #[inline]
     pub fn read(&self) -> ReadGuard<'_, T> {
-        let readers = &*self.readers[shard()];
+        let readers = &*self.readers[thread_number() as usize % SHARDS];
         readers.fetch_add(1, Ordering::SeqCst);
         if self.is_written.load(Ordering::SeqCst) {
             // Taking a turn among the writers keeps a stream of them from starving this reader.

@@ -14,6 +14,7 @@ mod real {
     pub use crossbeam_utils::Backoff;
     pub use parking_lot::{Mutex, ReentrantMutex, RwLock};
 
+    pub use crate::host::thread::thread_number;
     pub use crate::sharded_lock::{ReadGuard, ShardedLock, WriteGuard};
 }
 
@@ -30,6 +31,11 @@ mod scheduled {
     use shuttle_parking_lot::{RawMutex, lock_api};
 
     pub type ReentrantMutex<T> = lock_api::ReentrantMutex<RawMutex, TaskId, T>;
+
+    /// The number of shuttle's thread.
+    pub fn thread_number() -> u32 {
+        usize::from(shuttle::current::me()) as u32
+    }
 
     /// Tells shuttle's threads apart, which all run on one thread of the system.
     pub struct TaskId;

@@ -1,7 +1,6 @@
 //! What every call passes through: the checks on the way in, and the one place that reports a failure.
 
 use std::ffi::{CStr, CString, c_char};
-use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{ptr, thread};
@@ -135,10 +134,11 @@ pub fn fail(error: &Error) -> ! {
         ),
     ];
     lines.extend(runtime::advice(error, device));
-    let message = lines.join("\n").replace('\n', "\n  ");
+    let message = lines.join("\n");
 
-    // Printed first, since a callback may end the process itself. With no standard error, the status still tells.
-    let _ = io::stderr().write_all(format!("acc-rs: error: {message}\n").as_bytes());
+    // Printed first, since a callback may end the process itself.
+    observe::say_plainly(format_args!("error: {message}"));
+    let message = message.replace('\n', "\n  ");
     observe::fatal(error.code(), device.map(|device| device.id), &message);
     // SAFETY: the program gave the routine for this purpose, and `exit` runs its handlers as `main` would.
     unsafe {

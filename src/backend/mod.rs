@@ -16,7 +16,7 @@ pub use cpu::{Cpu, Loan};
 pub use simulated::Simulator;
 
 use crate::address::{DeviceAddr, HostAddr, HostRange};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ids::Geometry;
 use crate::image::{Image, Region, Variable};
 use acc_ptx::{KernelFacts, Packing};
@@ -24,10 +24,9 @@ use acc_ptx::{KernelFacts, Packing};
 /// Every allocation of a backend starts at a multiple of this.
 pub const ALLOCATION_ALIGNMENT: usize = 256;
 
-/// An allocation of the CPU that is a multiple of this starts at one, so it shares no page.
-pub const PAGE_SIZE: usize = 4096;
-
 /// One device. Only `describe` and `free_memory` may be called while it is stopped.
+///
+/// The provided methods suit a device that has no driver.
 pub trait Backend: Send + Sync {
     /// What the device is. Starts nothing.
     fn describe(&self) -> Result<Description>;
@@ -35,13 +34,21 @@ pub trait Backend: Send + Sync {
     fn free_memory(&self) -> Result<usize>;
 
     /// Makes the device ready for work.
-    fn start(&self) -> Result;
+    fn start(&self) -> Result {
+        Ok(())
+    }
     /// Lets go of what `start` and later work took, except allocations, streams and modules.
-    fn stop(&self) -> Result;
+    fn stop(&self) -> Result {
+        Ok(())
+    }
     /// Lets the program's own CUDA calls on this thread reach the device.
-    fn bind_thread(&self, mode: BindMode) -> Result;
+    fn bind_thread(&self, _mode: BindMode) -> Result {
+        Ok(())
+    }
     /// The CUDA device and context, where there are such.
-    fn cuda_handles(&self) -> Option<(&i32, Handle)>;
+    fn cuda_handles(&self) -> Option<(&i32, Handle)> {
+        None
+    }
 
     /// Allocates device memory.
     fn allocate(&self, bytes: usize) -> Result<DeviceAddr>;
@@ -61,16 +68,22 @@ pub trait Backend: Send + Sync {
     /// Undoes `pin`.
     fn unpin(&self, start: HostAddr) -> Result;
     /// Whether copies reach some of this small item in stream order, rather than during the call.
-    fn is_pinned(&self, host: HostRange) -> Result<bool>;
+    fn is_pinned(&self, _host: HostRange) -> Result<bool> {
+        Ok(false)
+    }
 
     /// The stream of synchronous work, which is ordered with all that `create_stream` makes.
     fn default_stream(&'static self) -> Box<dyn Stream>;
     /// Makes a stream.
     fn create_stream(&'static self) -> Result<Box<dyn Stream>>;
     /// Uses a stream of the program's, if this device has such. It is never destroyed.
-    fn borrow_stream(&'static self, handle: Handle) -> Result<Option<Box<dyn Stream>>>;
+    fn borrow_stream(&'static self, _handle: Handle) -> Result<Option<Box<dyn Stream>>> {
+        Ok(None)
+    }
     /// Waits for every stream of the device, without touching any.
-    fn wait_for_all(&self) -> Result;
+    fn wait_for_all(&self) -> Result {
+        Ok(())
+    }
     /// Puts a marker behind the work of every stream, without touching any, if the device can.
     fn mark_all(&self) -> Result<Option<Handle>> {
         Ok(None)
@@ -84,10 +97,12 @@ pub trait Backend: Send + Sync {
     fn load(&'static self, image: &Image) -> Result<Box<dyn Module>>;
 }
 
-/// Work that a device does in order.
+/// Work that a device does in order. The provided methods suit one that does it as it is queued.
 pub trait Stream: Send + Sync {
     /// The CUDA stream, or null.
-    fn handle(&self) -> Handle;
+    fn handle(&self) -> Handle {
+        Handle::default()
+    }
     /// While the program captures the stream into a graph, a stand-in for one call's work.
     ///
     /// Each replay of the graph does that work, so its copies reach the program's memory only then.
@@ -115,17 +130,29 @@ pub trait Stream: Send + Sync {
     unsafe fn launch(&self, code: Code<'_>, geometry: Geometry, arguments: DeviceAddr) -> Result;
 
     /// Waits for all that is queued.
-    fn wait(&self) -> Result;
+    fn wait(&self) -> Result {
+        Ok(())
+    }
     /// Whether all that is queued is done.
-    fn is_idle(&self) -> Result<bool>;
+    fn is_idle(&self) -> Result<bool> {
+        Ok(true)
+    }
     /// Moves the stream's one marker behind all that is queued, and gives it. It outlives a borrowed stream.
-    fn mark(&self) -> Result<Handle>;
+    fn mark(&self) -> Result<Handle> {
+        Ok(Handle::default())
+    }
     /// The marker, for another stream to wait for.
-    fn marker(&self) -> Handle;
+    fn marker(&self) -> Handle {
+        Handle::default()
+    }
     /// Whether the work before the marker is done.
-    fn is_marker_reached(&self) -> Result<bool>;
+    fn is_marker_reached(&self) -> Result<bool> {
+        Ok(true)
+    }
     /// Makes later work wait for a marker, as it stands now, of any stream of this kind of device.
-    fn wait_for_marker(&self, marker: Handle) -> Result;
+    fn wait_for_marker(&self, _marker: Handle) -> Result {
+        Ok(())
+    }
 }
 
 /// A loaded image. Dropping it unloads it.
@@ -204,6 +231,23 @@ pub enum Twin {
     Copy(DeviceAddr),
     /// A pointer, to be aimed at the copy once there is one.
     Pointer(DeviceAddr),
+}
+
+impl Twin {
+    /// The twin of `variable`, which an image has at `address`, with a size of `bytes`.
+    fn of(variable: &Variable, address: DeviceAddr, bytes: usize) -> Result<Self> {
+        if variable.linked {
+            Ok(Self::Pointer(address))
+        } else if bytes == variable.host.len() {
+            Ok(Self::Copy(address))
+        } else {
+            Err(Error::VariableMismatch {
+                name: variable.name.to_string_lossy().into_owned(),
+                on_device: bytes,
+                host: variable.host,
+            })
+        }
+    }
 }
 
 /// What a launch runs.

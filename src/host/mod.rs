@@ -8,3 +8,4 @@ pub mod frames;
 pub mod pages;
 pub mod stack;
 pub mod symbols;
+pub mod thread;

@@ -6,11 +6,8 @@ use smallvec::SmallVec;
 
 use super::files::LoadedFile;
 use super::stack;
-use crate::address::{HostAddr, HostRange};
+use crate::address::{HostAddr, HostRange, PAGE_SIZE};
 use crate::error::{Error, Result};
-
-/// No system has smaller pages, so protection is the same throughout such a span.
-const SMALLEST_PAGE: usize = 4096;
 
 /// Whether the process has memory at each of `len` bytes from `start`.
 pub fn are_mapped(start: HostAddr, len: usize) -> bool {
@@ -30,7 +27,7 @@ fn ends(host: HostRange) -> impl Iterator<Item = HostAddr> {
     let (first, last) = (host.start(), host.end() - 1);
     let count = match host.is_empty() || stack::holds(host) {
         true => 0,
-        false => 1 + usize::from(first.0 / SMALLEST_PAGE != last.0 / SMALLEST_PAGE),
+        false => 1 + usize::from(first.0 / PAGE_SIZE != last.0 / PAGE_SIZE),
     };
     [first, last].into_iter().take(count)
 }
@@ -51,7 +48,7 @@ pub fn is_protected(host: HostRange) -> bool {
 pub fn write_changes(host: HostRange, bytes: &[u8]) -> Result {
     let mut offset = 0;
     while offset < host.len() {
-        let to_next_page = SMALLEST_PAGE - (host.start() + offset).0 % SMALLEST_PAGE;
+        let to_next_page = PAGE_SIZE - (host.start() + offset).0 % PAGE_SIZE;
         let part = host.part(offset, to_next_page.min(host.len() - offset));
         let new = &bytes[offset..][..part.len()];
         if part.with_bytes(|old| old != new) {
@@ -116,7 +113,7 @@ impl Writer {
     }
 
     fn refuses_writes(&mut self, address: HostAddr) -> bool {
-        let page = address.0 / SMALLEST_PAGE;
+        let page = address.0 / PAGE_SIZE;
         if let Some(&(_, known)) = self.0.iter().find(|(other, _)| *other == page) {
             return known;
         }

@@ -7,10 +7,9 @@ use std::ffi::CStr;
 use std::mem;
 
 use super::one_of;
-use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
+use crate::address::{DeviceAddr, HostAddr, HostRange, PAGE_SIZE, POINTER_SIZE};
 use crate::backend::{
-    After, Backend, BindMode, Code, Description, Handle, Kernel, Module, PAGE_SIZE, Progress,
-    Stream, Twin,
+    After, Backend, BindMode, Code, Description, Handle, Kernel, Module, Progress, Stream, Twin,
 };
 use crate::error::{Error, Result};
 use crate::ids::Geometry;

@@ -1,6 +1,6 @@
 //! What the runtime tells its observers.
 
-use crate::address::{DeviceAddr, HostAddr, HostRange};
+use crate::address::{DeviceAddr, HostAddr, HostRange, SCALAR_SIZE};
 use crate::ids::{DeviceId, Geometry, QueueId};
 
 /// One thing that the runtime does, on behalf of [`Call::current`](super::Call::current).
@@ -97,9 +97,6 @@ pub struct Transfer {
 }
 
 impl Transfer {
-    /// The size of the largest scalar, a `double complex`.
-    const LARGEST_SCALAR: usize = 16;
-
     /// A copy of the program's `host` to or from `device`.
     pub fn of(host: HostRange, device: DeviceAddr) -> Self {
         Self {
@@ -111,6 +108,6 @@ impl Transfer {
 
     /// The address of the array that is copied, or `None` for scalars and their like.
     pub fn array(&self) -> Option<HostAddr> {
-        self.host.filter(|_| self.bytes > Self::LARGEST_SCALAR)
+        self.host.filter(|_| self.bytes > SCALAR_SIZE)
     }
 }

@@ -26,12 +26,12 @@ use crate::host::float;
 pub use call::Call;
 pub use check::{POISON, is_checking};
 pub use event::{Action, Construct, Event, Launch, Transfer};
-pub use output::warn;
+pub use output::{say_plainly, warn};
 pub use profile::{
     note_device, note_host_fallback, note_remarks, note_simulated, time_driver_start,
 };
 pub use readers::{fatal, start};
-pub use record::{Record, thread_number};
+pub use record::Record;
 pub use source::{Place, Source, readable, variable_name};
 pub use switches::is_on;
 pub use units::{Bytes, counted};

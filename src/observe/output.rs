@@ -7,9 +7,17 @@ use crate::config::settings;
 
 /// Prints `acc-rs: ` and `text`, whose further lines are indented.
 pub fn say(text: impl Display) {
-    let text = labelled(&text.to_string(), settings().rank);
+    print(text, settings().rank);
+}
+
+/// As [`say`], with no rank before each line, for a text that scripts look for or that names the rank itself.
+pub fn say_plainly(text: impl Display) {
+    print(text, None);
+}
+
+fn print(text: impl Display, rank: Option<u32>) {
     // A program that has closed its standard error has asked not to hear from us.
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ = io::stderr().write_all(labelled(&text.to_string(), rank).as_bytes());
 }
 
 /// Prints a warning, whose further lines are indented.

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::{Action, Bytes, Call, Construct, Event, Place, Transfer, variable_name};
 use crate::address::HostAddr;
@@ -26,23 +25,14 @@ pub struct Record<'a> {
 pub(super) struct Scope(Option<(HostAddr, Construct)>);
 
 thread_local! {
-    // No destructors, so they still work in exit handlers.
+    // No destructor, so it still works in exit handlers.
     static SCOPE: Cell<Scope> = const { Cell::new(Scope(None)) };
-    static THREAD: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
 impl Scope {
     pub(super) fn restore(self) {
         SCOPE.set(self);
     }
-}
-
-/// This thread's number. Threads are numbered from 0 in the order in which they first ask.
-pub fn thread_number() -> u32 {
-    static NEXT: AtomicU32 = AtomicU32::new(0);
-    let number = THREAD.get().unwrap_or_else(|| NEXT.fetch_add(1, Relaxed));
-    THREAD.set(Some(number));
-    number
 }
 
 /// The construct that `action` begins, if it begins one.

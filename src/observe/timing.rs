@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::switches::Reader;
 use super::timed::TimedCall;
-use super::{profile, thread_number, trace};
+use super::{profile, trace};
+use crate::host::thread::thread_number;
 
 thread_local! {
     static REQUEST: Cell<Option<TimedCall>> = const { Cell::new(None) };

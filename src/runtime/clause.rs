@@ -7,9 +7,6 @@ use crate::address::{HostAddr, HostRange};
 /// A list with one entry a clause, which for ordinary constructs stays off the heap.
 pub type PerClause<T> = SmallVec<[T; 96]>;
 
-/// No scalar is larger.
-pub const SCALAR_SIZE: usize = 16;
-
 /// One item of a construct. A compute construct's region gets one address for each.
 #[derive(Clone, Copy, Debug)]
 pub enum Clause {

@@ -83,11 +83,7 @@ pub(super) fn on_one_thread(region: Region) -> Launch<'static> {
     Launch {
         region: region.address(),
         kernel: None,
-        geometry: Geometry {
-            gangs: 1,
-            workers: 1,
-            vector_length: 1,
-        },
+        geometry: Geometry::ONE_THREAD,
     }
 }
 

@@ -7,10 +7,10 @@
 use acc_ptx::PrivateItem;
 
 use super::Device;
-use super::clause::{Clause, Data, IfAbsent, SCALAR_SIZE};
+use super::clause::{Clause, Data, IfAbsent};
 use super::images::RegionKernel;
 use super::table::{Backing, Table};
-use crate::address::HostRange;
+use crate::address::{HostRange, SCALAR_SIZE};
 use crate::image;
 
 /// Turns clauses that stand for `firstprivate` variables into private ones, where `copyin` would not do.

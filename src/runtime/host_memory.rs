@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use super::selection::{self, started_devices};
-use crate::address::{DeviceAddr, HostAddr, HostRange};
-use crate::backend::{Backend, Cpu, PAGE_SIZE};
+use crate::address::{DeviceAddr, HostAddr, HostRange, PAGE_SIZE};
+use crate::backend::{Backend, Cpu};
 use crate::error::{Error, Result, unless_device_gone};
 
 /// Apart from the host device's heap, since this memory outlives `acc_shutdown`.

@@ -1,10 +1,9 @@
 //! A device's present table: which host data has a copy, where, and who holds it there.
 
-use std::cell::Cell;
 use std::num::NonZero;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crossbeam_utils::atomic::AtomicCell;
 use slab::Slab;
@@ -16,6 +15,7 @@ use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::error::{Error, Result};
 use crate::host::frames::Frame;
 use crate::observe::Call;
+use crate::sync::thread_number;
 
 /// Tells threads apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,14 +24,7 @@ pub struct ThreadTag(NonZero<u32>);
 impl ThreadTag {
     /// This thread's tag.
     pub fn current() -> Self {
-        static NEXT: AtomicU32 = AtomicU32::new(0);
-        crate::sync::thread_local!(static TAG: Cell<Option<ThreadTag>> = const { Cell::new(None) });
-        TAG.with(Cell::get).unwrap_or_else(|| {
-            let tag =
-                Self(NonZero::<u32>::MIN.saturating_add(NEXT.fetch_add(1, Ordering::Relaxed)));
-            TAG.with(|own| own.set(Some(tag)));
-            tag
-        })
+        Self(NonZero::<u32>::MIN.saturating_add(thread_number()))
     }
 }
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Device;
-use super::clause::{Data, SCALAR_SIZE};
+use super::clause::Data;
 use super::queues::{Channel, ChannelId, ChannelRef, Fence};
 use super::table::{Backing, Storage, Table, ThreadTag, Users};
-use crate::address::{DeviceAddr, HostRange};
+use crate::address::{DeviceAddr, HostRange, SCALAR_SIZE};
 use crate::backend::{After, Progress, Stream};
 use crate::config::settings;
 use crate::error::Result;

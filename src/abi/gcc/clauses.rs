@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use crate::abi::decode;
-use crate::address::{HostAddr, HostRange, POINTER_SIZE};
+use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
 use crate::error::{Error, Result};
 use crate::runtime::clause::{Clause, Data, IfAbsent, PerClause, Pointer};
 
@@ -149,7 +149,7 @@ impl<'a> Items<'a> {
     }
 
     /// Whether item `index` is `use_device`, and if so whether with `if_present`.
-    pub(in crate::abi) fn use_device(self, index: usize) -> Option<bool> {
+    fn use_device(self, index: usize) -> Option<bool> {
         match self.kind(index)? {
             kind::USE_DEVICE => Some(false),
             kind::USE_DEVICE_IF_PRESENT => Some(true),
@@ -315,4 +315,36 @@ impl<'a> Items<'a> {
             }),
         }
     }
+}
+
+/// Replaces each `use_device` item of GCC's array by what `translate` gives for its address and its
+/// `if_present`. Says whether there was such an item.
+///
+/// # Safety
+/// As for [`Items::from_c`]. No slice of the array may be alive.
+pub(in crate::abi) unsafe fn answer_use_device(
+    count: usize,
+    addresses: *mut *mut c_void,
+    sizes: *const usize,
+    kinds: *const u16,
+    translate: impl Fn(HostAddr, bool) -> Result<DeviceAddr>,
+) -> Result<bool> {
+    let mut has_any = false;
+    for index in 0..count {
+        // SAFETY: the caller's promise.
+        let items = unsafe { Items::from_c(count, addresses, sizes, kinds) }?;
+        let (address, Some(if_present)) = (
+            HostAddr::of(items.addresses[index]),
+            items.use_device(index),
+        ) else {
+            continue;
+        };
+        has_any = true;
+        if !address.is_null() {
+            let copy = translate(address, if_present)?;
+            // SAFETY: GCC reads the answer back from its array, and `items` is not used again.
+            unsafe { addresses.add(index).write(copy.as_ptr()) };
+        }
+    }
+    Ok(has_any)
 }

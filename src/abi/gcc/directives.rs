@@ -11,7 +11,7 @@
 use std::ffi::{c_int, c_void};
 use std::mem;
 
-use super::clauses::{DirectiveKind, Items};
+use super::clauses::{DirectiveKind, Items, answer_use_device};
 use super::tags::{Tags, read_tags, read_waits};
 use super::variadic::{Rest, export_variadic};
 use crate::abi::decode::{self, Unchecked};
@@ -81,23 +81,14 @@ export!(
             data::begin_empty_region();
             return Ok(());
         }
-        let items = || Items::from_c(count, addresses, sizes, kinds);
         let mut clauses = PerClause::new();
-        items()?.decode(DirectiveKind::Mapping, &mut clauses)?;
-        let mut construct = Construct::Data;
-        for index in 0..count {
-            let (address, use_device) =
-                items().map(|items| (items.addresses()[index], items.use_device(index)))?;
-            let Some(if_present) = use_device else {
-                continue;
-            };
-            construct = Construct::HostData;
-            if !address.is_null() {
-                let copy = data::use_device(HostAddr::of(address), if_present)?;
-                // SAFETY: GCC reads the answer back from its array, and no slice of that is alive.
-                unsafe { addresses.add(index).write(copy.as_ptr()) };
-            }
-        }
+        Items::from_c(count, addresses, sizes, kinds)?
+            .decode(DirectiveKind::Mapping, &mut clauses)?;
+        let construct = if answer_use_device(count, addresses, sizes, kinds, data::use_device)? {
+            Construct::HostData
+        } else {
+            Construct::Data
+        };
         data::begin_region(construct, &clauses)
     }
 

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 
 use super::items::{OmpItems, update, wait_for_tasks};
 use super::{OmpDevice, export_openmp};
-use crate::abi::gcc::clauses::{DirectiveKind, Items};
+use crate::abi::gcc::clauses::{DirectiveKind, Items, answer_use_device};
 use crate::abi::libgomp::NEEDS_LIBGOMP;
 use crate::address::HostAddr;
 use crate::error::{Error, Result};
@@ -91,15 +91,9 @@ export_openmp!(
                 let mapped = OmpItems::of(items()?, DirectiveKind::Mapping)?;
                 update(&mapped.sent_first)?;
                 data::begin_region(Construct::Data, &mapped.clauses)?;
-                for index in 0..count {
-                    let (address, is_used) =
-                        items().map(|all| (all.addresses()[index], all.use_device(index)))?;
-                    if is_used.is_some() && !address.is_null() {
-                        let copy = data::use_device(HostAddr::of(address), true)?;
-                        // SAFETY: GCC reads the answer back from its array, and no slice of that is alive.
-                        unsafe { addresses.add(index).write(copy.as_ptr()) };
-                    }
-                }
+                let translate = |address, _| data::use_device(address, true);
+                // SAFETY: as above.
+                unsafe { answer_use_device(count, addresses, sizes, kinds, translate) }?;
                 Ok::<_, Error>(mapped.fetched_last)
             })?,
             OmpDevice::Host => Vec::new(),

@@ -1,7 +1,6 @@
 //! The extensions that source written for NVIDIA's compilers calls, and pinned host memory.
 
 use std::ffi::{c_char, c_int, c_void};
-use std::io::{self, Write};
 
 use super::devices;
 use crate::abi::boundary::ERROR_ROUTINE;
@@ -9,6 +8,7 @@ use crate::abi::decode::host;
 use crate::abi::export::export;
 use crate::abi::types::acc_device_t;
 use crate::address::HostAddr;
+use crate::observe::say_plainly;
 use crate::runtime::{dump, host_memory, memory, selection};
 
 export!(
@@ -35,8 +35,10 @@ export!(
     /// Prints the present table of this thread's device on standard error.
     fn acc_present_dump() {
         let lines = dump(selection::current()?, usize::MAX);
-        // With no standard error there is nobody to tell.
-        let _ = io::stderr().write_all(format!("acc-rs: {}\n", lines.join("\n  ")).as_bytes());
+        say_plainly(lines.join(
+            "
+",
+        ));
         Ok(())
     }
 

@@ -6,9 +6,10 @@ use std::ptr;
 
 use crate::abi::types::{acc_async_t, acc_device_t};
 use crate::address::{DeviceAddr, HostAddr};
+use crate::host::thread::thread_number;
 use crate::ids::{DeviceId, DeviceKind, QueueId};
 use crate::observe::tools::{EventType, Notice};
-use crate::observe::{Action, Call, Construct, Place, Record, thread_number, variable_name};
+use crate::observe::{Action, Call, Construct, Place, Record, variable_name};
 
 /// The `_OPENACC` of the GCC releases whose programs we run.
 const VERSION: c_int = 201711;

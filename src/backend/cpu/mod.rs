@@ -12,11 +12,8 @@ use rustc_hash::FxHashMap;
 
 pub use self::memory::Loan;
 use self::stream::CpuStream;
-use super::{
-    ALLOCATION_ALIGNMENT, Backend, BindMode, Description, Handle, Kernel, Module, PAGE_SIZE,
-    Stream, Twin,
-};
-use crate::address::{DeviceAddr, HostAddr, HostRange};
+use super::{ALLOCATION_ALIGNMENT, Backend, Description, Kernel, Module, Stream, Twin};
+use crate::address::{DeviceAddr, HostAddr, HostRange, PAGE_SIZE};
 use crate::error::{Error, Result};
 use crate::image::{Image, Variable};
 
@@ -78,24 +75,9 @@ impl Backend for Cpu {
             .map_or(0, |capacity| capacity - self.heap.lock().used))
     }
 
-    fn start(&self) -> Result {
-        Ok(())
-    }
-
-    fn stop(&self) -> Result {
-        Ok(())
-    }
-
-    fn bind_thread(&self, _: BindMode) -> Result {
-        Ok(())
-    }
-
-    fn cuda_handles(&self) -> Option<(&i32, Handle)> {
-        None
-    }
-
     fn allocate(&self, bytes: usize) -> Result<DeviceAddr> {
         let mut heap = self.heap.lock();
+        // Whole pages may be pinned, and must then share none with other data.
         let alignment = if bytes.is_multiple_of(PAGE_SIZE) {
             PAGE_SIZE
         } else {
@@ -148,24 +130,12 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn is_pinned(&self, _: HostRange) -> Result<bool> {
-        Ok(false)
-    }
-
     fn default_stream(&'static self) -> Box<dyn Stream> {
         Box::new(CpuStream)
     }
 
     fn create_stream(&'static self) -> Result<Box<dyn Stream>> {
         Ok(Box::new(CpuStream))
-    }
-
-    fn borrow_stream(&'static self, _: Handle) -> Result<Option<Box<dyn Stream>>> {
-        Ok(None)
-    }
-
-    fn wait_for_all(&self) -> Result {
-        Ok(())
     }
 
     fn load(&'static self, _: &Image) -> Result<Box<dyn Module>> {

@@ -2,7 +2,7 @@
 
 use super::memory;
 use crate::address::{DeviceAddr, HostAddr, HostRange};
-use crate::backend::{After, Backend, Code, Handle, Progress, Stream};
+use crate::backend::{After, Backend, Code, Progress, Stream};
 use crate::error::Result;
 use crate::host::pages;
 use crate::ids::Geometry;
@@ -11,10 +11,6 @@ use crate::ids::Geometry;
 pub struct CpuStream;
 
 impl Stream for CpuStream {
-    fn handle(&self) -> Handle {
-        Handle::default()
-    }
-
     fn upload(&self, to: DeviceAddr, from: HostRange) -> Result {
         memory::at(to, from.len()).map(|to| to.copy_from(from))
     }
@@ -45,30 +41,6 @@ impl Stream for CpuStream {
     unsafe fn launch(&self, code: Code<'_>, _: Geometry, arguments: DeviceAddr) -> Result {
         // SAFETY: the caller's promise. This device's addresses are the host's.
         unsafe { code.region.run(HostAddr(arguments.0)) };
-        Ok(())
-    }
-
-    fn wait(&self) -> Result {
-        Ok(())
-    }
-
-    fn is_idle(&self) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn mark(&self) -> Result<Handle> {
-        Ok(Handle::default())
-    }
-
-    fn marker(&self) -> Handle {
-        Handle::default()
-    }
-
-    fn is_marker_reached(&self) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn wait_for_marker(&self, _: Handle) -> Result {
         Ok(())
     }
 }

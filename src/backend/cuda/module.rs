@@ -14,7 +14,7 @@ use super::kernel::{function, launch, one_gang_of, unload};
 use crate::address::DeviceAddr;
 use crate::backend::globals::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS};
 use crate::backend::{Handle, Kernel, Module, Twin, full_block};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::image::{Dialect, Image, Variable};
 
 /// An image that is loaded on one GPU.
@@ -136,20 +136,7 @@ impl Module for CudaModule {
     fn variable(&self, variable: &Variable) -> Result<Twin> {
         let _entered = self.gpu.context.enter()?;
         let (address, on_device) = self.global(&variable.name)?;
-        if !variable.linked && on_device != variable.host.len() {
-            let name = variable.name.to_string_lossy().into_owned();
-            return Err(Error::VariableMismatch {
-                name,
-                on_device,
-                host: variable.host,
-            });
-        }
-        let address = DeviceAddr(address as usize);
-        Ok(if variable.linked {
-            Twin::Pointer(address)
-        } else {
-            Twin::Copy(address)
-        })
+        Twin::of(variable, DeviceAddr(address as usize), on_device)
     }
 
     fn kernel(&self, name: &CStr, gang_size: Option<u32>) -> Result<Kernel> {

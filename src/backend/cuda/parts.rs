@@ -10,12 +10,8 @@ use cudarc::driver::sys::CUpointer_attribute;
 
 use super::driver::{Driver, call};
 use super::process::refuse_after_fork;
-use crate::address::HostRange;
+use crate::address::{HostRange, PAGE_SIZE, SCALAR_SIZE};
 use crate::error::Result;
-
-const PAGE_SIZE: usize = 4096;
-/// No scalar is larger, and nobody pins half of one.
-pub const SCALAR_SIZE: usize = 16;
 
 /// Bytes that one copy can move.
 #[derive(Clone, Copy)]

@@ -3,12 +3,12 @@
 //! Asking costs a twentieth of a launch for each scalar, and a loop passes the same ones each time.
 
 use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxBuildHasher;
 
-use super::parts::SCALAR_SIZE;
-use crate::address::HostRange;
+use crate::address::{HostRange, SCALAR_SIZE};
 use crate::error::Result;
 use crate::host::stack;
 use crate::observe::Call;

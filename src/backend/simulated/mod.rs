@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use self::device::Simulator;
 use self::module::SimulatedModule;
 use self::report::Mapped;
-use super::{Backend, BindMode, Description, Handle, Module, Stream};
+use super::{Backend, Description, Module, Stream};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::image::Image;
@@ -32,22 +32,6 @@ impl Backend for Simulator {
 
     fn free_memory(&self) -> Result<usize> {
         Ok(self.capacity - *self.used.lock())
-    }
-
-    fn start(&self) -> Result {
-        Ok(())
-    }
-
-    fn stop(&self) -> Result {
-        Ok(())
-    }
-
-    fn bind_thread(&self, _: BindMode) -> Result {
-        Ok(())
-    }
-
-    fn cuda_handles(&self) -> Option<(&i32, Handle)> {
-        None
     }
 
     fn allocate(&self, bytes: usize) -> Result<DeviceAddr> {
@@ -92,24 +76,12 @@ impl Backend for Simulator {
         Ok(())
     }
 
-    fn is_pinned(&self, _: HostRange) -> Result<bool> {
-        Ok(false)
-    }
-
     fn default_stream(&'static self) -> Box<dyn Stream> {
         Box::new(stream::SimulatedStream(self))
     }
 
     fn create_stream(&'static self) -> Result<Box<dyn Stream>> {
         Ok(self.default_stream())
-    }
-
-    fn borrow_stream(&'static self, _: Handle) -> Result<Option<Box<dyn Stream>>> {
-        Ok(None)
-    }
-
-    fn wait_for_all(&self) -> Result {
-        Ok(())
     }
 
     fn load(&'static self, image: &Image) -> Result<Box<dyn Module>> {

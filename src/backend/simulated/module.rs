@@ -84,17 +84,12 @@ impl SimulatedModule {
     }
 
     fn run_if_present(&self, name: &CStr) -> Result {
-        let one_thread = Geometry {
-            gangs: 1,
-            workers: 1,
-            vector_length: 1,
-        };
         self.find(name).map_or(Ok(()), |kernel| {
             kernel.run(
                 self.device.number,
                 &self.device.memory,
                 None,
-                one_thread,
+                Geometry::ONE_THREAD,
                 &[],
             )
         })
@@ -117,18 +112,7 @@ impl Module for SimulatedModule {
         let Some((address, on_device)) = self.program.variable(&name) else {
             return Err(Error::NotSimulated(format!("it has no variable {name}")));
         };
-        let (address, host) = (DeviceAddr(address as usize), variable.host);
-        if variable.linked {
-            Ok(Twin::Pointer(address))
-        } else if on_device == host.len() {
-            Ok(Twin::Copy(address))
-        } else {
-            Err(Error::VariableMismatch {
-                name,
-                on_device,
-                host,
-            })
-        }
+        Twin::of(variable, DeviceAddr(address as usize), on_device)
     }
 
     fn kernel(&self, name: &CStr, gang_size: Option<u32>) -> Result<Kernel> {

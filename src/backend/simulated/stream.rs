@@ -5,7 +5,7 @@ use acc_sim::Miss;
 use super::Simulator;
 use super::device::MEMORIES;
 use crate::address::{DeviceAddr, HostRange};
-use crate::backend::{After, Backend, Code, Handle, Parameters, Progress, Stream};
+use crate::backend::{After, Backend, Code, Parameters, Progress, Stream};
 use crate::error::{Error, Result};
 use crate::host::pages;
 use crate::ids::Geometry;
@@ -32,10 +32,6 @@ impl SimulatedStream {
 }
 
 impl Stream for SimulatedStream {
-    fn handle(&self) -> Handle {
-        Handle::default()
-    }
-
     fn upload(&self, to: DeviceAddr, from: HostRange) -> Result {
         // Managed memory is the host's, and may be the very bytes that are sent.
         if to.0.abs_diff(from.start().0) < from.len() {
@@ -100,30 +96,6 @@ impl Stream for SimulatedStream {
                 loaded.run(self.0.number, &self.0.memory, region, geometry, &parameters)
             }
         }
-    }
-
-    fn wait(&self) -> Result {
-        Ok(())
-    }
-
-    fn is_idle(&self) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn mark(&self) -> Result<Handle> {
-        Ok(Handle::default())
-    }
-
-    fn marker(&self) -> Handle {
-        Handle::default()
-    }
-
-    fn is_marker_reached(&self) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn wait_for_marker(&self, _: Handle) -> Result {
-        Ok(())
     }
 }
 

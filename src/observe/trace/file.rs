@@ -11,7 +11,8 @@ use std::path::{self, Path, PathBuf};
 
 use serde_json::Value;
 
-const PAGE_SIZE: usize = 4096;
+use crate::address::PAGE_SIZE;
+
 /// How many blanks are added at a time, and the most bytes that are gathered for one write.
 const STRETCH: usize = 256 << 10;
 

@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 
 use self::file::ArrayFile;
 use super::timed::{Activity, TimedCall};
-use super::{Action, Construct, Record, switches, thread_number, warn};
+use super::{Action, Construct, Record, switches, warn};
 use crate::config::settings;
+use crate::host::thread::thread_number;
 use crate::ids::{DeviceId, QueueId};
 
 /// One row of the timeline.

@@ -10,14 +10,14 @@ use super::pieces::Pieces;
 use super::pointers::{self, Patch};
 use super::release::Release;
 use super::survey::SMALL_ITEM;
-use crate::address::{DeviceAddr, HostRange};
+use crate::address::{DeviceAddr, HostRange, SCALAR_SIZE};
 use crate::error::{Error, Result, unless_device_gone};
 use crate::host::pages::Writer;
 use crate::host::stack;
 use crate::observe::{Action, Transfer};
 use crate::runtime::Device;
 use crate::runtime::arguments::GatheredBytes;
-use crate::runtime::clause::{Data, PerClause, SCALAR_SIZE};
+use crate::runtime::clause::{Data, PerClause};
 use crate::runtime::table::{Backing, Storage, Table};
 use crate::runtime::work::Work;
 

@@ -1,7 +1,5 @@
 //! Array sections with gaps. The device's copy spans the gaps, but only the elements ever come back.
 
-use smallvec::SmallVec;
-
 use super::pieces::Pieces;
 use super::{Lifetime, managed, update};
 use crate::address::HostRange;
@@ -11,16 +9,14 @@ use crate::observe::Action;
 use crate::runtime::Device;
 use crate::runtime::clause::{Data, Direction, IfAbsent};
 use crate::runtime::work::Work;
+use crate::strides::Strides;
 
 /// Elements at regular distances.
 #[derive(Clone)]
 pub struct Section {
     /// From its lowest byte to its highest.
     pub host: HostRange,
-    /// The bytes in each stretch with no gap.
-    run: usize,
-    /// The distance and the number of such stretches in each further dimension.
-    steps: SmallVec<[(usize, usize); 4]>,
+    strides: Strides,
 }
 
 impl From<HostRange> for Section {
@@ -36,34 +32,18 @@ impl Section {
         element_size: usize,
         dimensions: impl IntoIterator<Item = (usize, usize)>,
     ) -> Self {
-        let (mut run, mut steps) = (element_size, SmallVec::new());
-        for (stride, extent) in dimensions.into_iter().filter(|&(_, extent)| extent > 1) {
-            if steps.is_empty() && stride == run {
-                run *= extent
-            } else {
-                steps.push((stride, extent))
-            }
+        Self {
+            host,
+            strides: Strides::new(element_size, dimensions),
         }
-        Self { host, run, steps }
     }
 
     pub(super) fn has_gaps(&self) -> bool {
-        !self.steps.is_empty()
+        self.strides.has_gaps()
     }
 
     fn pieces(&self) -> Pieces {
-        let start = |mut number: usize| -> usize {
-            let along = |&(stride, extent): &(usize, usize)| {
-                let index = number % extent;
-                number /= extent;
-                stride * index
-            };
-            self.steps.iter().map(along).sum()
-        };
-        (0..self.steps.iter().map(|(_, extent)| extent).product())
-            .map(start)
-            .map(|start| start..start + self.run)
-            .collect()
+        self.strides.runs().collect()
     }
 
     pub(super) fn update(&self, device: &'static Device, data: Data, queue: QueueId) -> Result {

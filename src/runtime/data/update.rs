@@ -142,6 +142,7 @@ fn with_gaps(
     let within = |at: usize| at.saturating_sub(first).min(len);
     let elements = || {
         array
+            .strides()
             .runs()
             .map(|run| within(run.start)..within(run.end))
             .collect()
