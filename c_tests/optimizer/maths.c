@@ -26,6 +26,7 @@
 #define FUNCTIONS(X)                                                                               \
     X(exp, SINGLE, 1, 1, 1, -750, 750)                                                             \
     X(exp2, WIDENED, 1, 1, 1, -1080, 1080)                                                         \
+    X(exp10, WIDENED, 1, 1, 1, -330, 330)                                                          \
     X(expm1, WIDENED, 1, 1, 1, -2, 2)                                                              \
     X(log, SINGLE, 1, 1, 1, 0, 4)                                                                  \
     X(log2, WIDENED, 1, 1, 1, 0, 4)                                                                \
@@ -44,9 +45,15 @@
     X(sinh, WIDENED, 1, 2, 1, -2, 2)                                                               \
     X(cosh, WIDENED, 1, 1, 1, -2, 2)                                                               \
     X(tanh, WIDENED, 1, 1, 1, -1, 1)                                                               \
+    X(asinh, WIDENED, 1, 1, 1, -4, 4)                                                              \
+    X(acosh, WIDENED, 1, 1, 1, 1, 4)                                                               \
+    X(atanh, WIDENED, 1, 1, 1, -1, 1)                                                              \
+    X(tgamma, WIDENED, 1, 2, 1, -190, 175)                                                         \
     X(erf, WIDENED, 1, 2, 1, -3, 3)                                                                \
     X(erfc, WIDENED, 1, 5, 1, -2, 28)                                                              \
     X(round, SINGLE, 1, 0, 0, -4, 4)                                                               \
+    X(fmod, SINGLE, 2, 0, 0, -100, 100)                                                            \
+    X(ldexp, SINGLE, SCALED, 0.5, 0.5, -2200, 2200)                                                \
     INSTRUCTIONS(X)
 
 #ifdef ON_HOST
@@ -70,6 +77,8 @@
 #define mpfr_floor mpfr_rint_floor
 #define mpfr_ceil mpfr_rint_ceil
 #define mpfr_trunc mpfr_rint_trunc
+#define mpfr_tgamma mpfr_gamma
+#define mpfr_ldexp mpfr_mul_2si
 #define mpfr_fmin mpfr_min
 #define mpfr_fmax mpfr_max
 
@@ -81,6 +90,11 @@
 
 #define OPERANDS_1(x, y) x
 #define OPERANDS_2(x, y) x, y
+#define OPERANDS_SCALED(x, y) x, AS_EXPONENT(y)
+#define EXACT_OPERANDS_1 OPERANDS_1
+#define EXACT_OPERANDS_2 OPERANDS_2
+#define EXACT_OPERANDS_SCALED(x, y) OPERANDS_SCALED(x, mpfr_get_d(y, MPFR_RNDN))
+#define AS_EXPONENT(y) (fabs(y) < 1e6 ? (int)(y) : 0)
 #define CALL(function, ...) function(__VA_ARGS__)
 #define DEFINE(name, single, operands, ...)                                                        \
     static void run_##name(int n, const double *x, const double *y, double *out, int is_single)    \
@@ -94,7 +108,7 @@
     static void exact_##name(mpfr_t out, mpfr_t x, mpfr_t y)                                       \
     {                                                                                              \
         (void)y;                                                                                   \
-        CALL(mpfr_##name, out, OPERANDS_##operands(x, y), MPFR_RNDN);                              \
+        CALL(mpfr_##name, out, EXACT_OPERANDS_##operands(x, y), MPFR_RNDN);                        \
     }
 FUNCTIONS(DEFINE)
 

@@ -13,6 +13,7 @@
 #define FMA(a, b, c) _Generic((a) + (b) + (c), float: __builtin_fmaf, double: __builtin_fma)(a, b, c)
 #define ABS(x) _Generic(x, float: __builtin_fabsf, double: __builtin_fabs)(x)
 #define WITH_SIGN(x, of) _Generic(x, float: __builtin_copysignf, double: __builtin_copysign)(x, of)
+#define WHOLE_PART(x) _Generic(x, float: whole_part_f, double: whole_part)(x)
 #define AS(type, x) (((union { __typeof__(x) from; type to; }){x}).to)
 
 #define POLYNOMIAL(x, ...)                                                                          \
@@ -133,6 +134,14 @@ HELPER wide wide_quotient(wide a, wide b)
     a = normalised(a), b = normalised(b);
     double inverse = reciprocal(b.high), high = a.high * inverse;
     return (wide){high, (FMA(-high, b.high, a.high) + FMA(-high, b.low, a.low)) * inverse};
+}
+
+/* For a > 0. */
+HELPER wide wide_root(wide a)
+{
+    a = normalised(a);
+    double high = root(a.high);
+    return (wide){high, (FMA(-high, high, a.high) + a.low) * reciprocal(2 * high)};
 }
 
 HELPER double rounded(wide a) { return a.high + a.low; }

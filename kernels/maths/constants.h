@@ -84,6 +84,12 @@
     0x1.3079edf9ed4c8p-5, -0x1.0fb06dfe401bcp-4, 0x1.7fee004df781ep-4, \
     -0x1.9ddb23c3e9cf7p-4, 0x1.16ecefcfa5fbdp-4, 0x1.f7f5df66fd9e1p-7, \
     -0x1.1df1ad154a29bp-3, 0x1.dd2c8b74febf6p-3
+#define LOG_ROOT_TWO_PI_1 0x1.d67f1c864beb5p-1
+#define LOG_ROOT_TWO_PI_2 -0x1.65b5a1b7ff5dfp-55
+#define STIRLING_TERMS \
+    0x1.6813d0b4b0fe4p-8, -0x1.f37f7526af077p-10, 0x1.b94707b01d2a5p-11, \
+    -0x1.381377985f3f3p-11, 0x1.a01a019c051efp-11, -0x1.6c16c16c1697cp-9, \
+    0x1.5555555555555p-4
 #define TWO_OVER_PI_WORDS \
     0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, \
     0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0, \

@@ -13,6 +13,7 @@ from mpmath import (  # type: ignore[import-not-found]
     exp,
     floor,
     log,
+    loggamma,
     mp,
     mpf,
     pi,
@@ -64,6 +65,11 @@ def scaled_erfc(q: mpf) -> mpf:
     return (1 + 2 * x) * erfc(x) * exp(x * x) - 1
 
 
+def stirling(inverse: mpf) -> mpf:
+    x = 1 / inverse
+    return x * (loggamma(x) - (x - 0.5) * log(x) + x - log(2 * pi) / 2)
+
+
 print("/* Written by fit.py. A polynomial starts with its highest power. */")
 for suffix, bits in ("", DOUBLE), ("_F", FLOAT):
     is_double = bits == DOUBLE
@@ -90,6 +96,8 @@ polynomial("ATAN_TERMS", of_square(lambda q: (atan(q) - q) / q**3), (0, 1), 21)
 polynomial("ASIN_TERMS", of_square(lambda x: (asin(x) - x) / x**3), (0, 0.25), 13)
 polynomial("ERF_TERMS", of_square(lambda x: erf(x) / x - 1), (0, 1), 13)
 polynomial("ERFC_TERMS", scaled_erfc, (-1, 0.7461), 23)
+parts("LOG_ROOT_TWO_PI", log(2 * pi) / 2, 2)
+polynomial("STIRLING_TERMS", of_square(stirling), (0, 0.01), 7)
 define(
     "TWO_OVER_PI_WORDS", [f"{int(floor(2 / pi * 2 ** (64 * n))) % 2**64:#018x}" for n in range(21)]
 )

@@ -1,4 +1,4 @@
-/* Logarithms, powers and roots. */
+/* Logarithms, powers, roots and the inverse hyperbolic functions. */
 
 /* x = 2^exponent (1 + s) / (1 - s), so that log x = exponent log 2 + 2 atanh s, with |s| < 0.172. */
 typedef struct {
@@ -25,13 +25,14 @@ HELPER wide plus_twos(double exponent, wide rest)
 }
 
 /* To about 57 bits. */
-HELPER wide wide_log(double x)
+HELPER wide log_of_parts(log_argument a)
 {
-    log_argument a = split_log(x);
     double s = a.s.high, square = s * s;
     double rest = FMA(s * square, POLYNOMIAL(square, LOG_TERMS), 2 * a.s.low);
     return plus_twos(a.exponent, (wide){2 * s, rest});
 }
+
+HELPER wide wide_log(double x) { return log_of_parts(split_log(x)); }
 
 /* To about 65 bits, since a power multiplies the error by up to 745. */
 HELPER wide fine_log(double x)
@@ -63,12 +64,38 @@ FUNCTION(double, log)(double x) { return unless_special(rounded(wide_log(x)), x)
 FUNCTION(double, log2)(double x) { return log_times(x, (wide){LOG2_E_1, LOG2_E_2}); }
 FUNCTION(double, log10)(double x) { return log_times(x, (wide){LOG10_E_1, LOG10_E_2}); }
 
+/* log x + twos log 2, where x is normalised. */
+HELPER double log_of_wide(wide x, double twos)
+{
+    log_argument a = split_log(x.high);
+    a.exponent += twos;
+    wide logarithm = log_of_parts(a);
+    return unless_special(logarithm.high + FMA(x.low, reciprocal(x.high), logarithm.low), x.high);
+}
+
 FUNCTION(double, log1p)(double x)
 {
-    if (ABS(x) < 0x1p-30)
-        return FMA(-0.5 * x, x, x);
-    wide sum = exact_sum(1, x), logarithm = wide_log(sum.high);
-    return unless_special(logarithm.high + FMA(sum.low, reciprocal(sum.high), logarithm.low), sum.high);
+    return ABS(x) < 0x1p-30 ? FMA(-0.5 * x, x, x) : log_of_wide(exact_sum(1, x), 0);
+}
+
+/* log(x + sqrt(x^2 + addend)), which from 2^30 up is log 2x. */
+HELPER double log_with_root(double x, double addend)
+{
+    bool is_large = !(x < 0x1p30);
+    wide sum = normalised(wide_sum((wide){x, 0}, wide_root(wide_sum(exact_product(x, x), (wide){addend, 0}))));
+    return log_of_wide(is_large ? (wide){x, 0} : sum, is_large);
+}
+
+FUNCTION(double, asinh)(double x) { return ABS(x) < 0x1p-28 ? x : WITH_SIGN(log_with_root(ABS(x), 1), x); }
+FUNCTION(double, acosh)(double x) { return x < 1 ? NOT_A_NUMBER : x == 1 ? 0 : log_with_root(x, -1); }
+
+FUNCTION(double, atanh)(double x)
+{
+    double size = ABS(x);
+    if (RARELY(size < 0x1p-28 || !(size < 1)))
+        return size < 1 ? x : size == 1 ? x * INFINITE : NOT_A_NUMBER;
+    wide ratio = wide_quotient(ordered_sum(1, size), ordered_sum(1, -size));
+    return WITH_SIGN(0.5 * log_of_wide(normalised(ratio), 0), x);
 }
 
 /* `power` is that of |x|, and counts only where both operands are finite and x is not zero. */

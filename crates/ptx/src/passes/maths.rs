@@ -30,6 +30,13 @@ const INSTRUCTIONS: &[(&str, usize, Op, Option<Rounding>)] = &[
     ("fma", 3, Op::Fma, Some(Rounding::Rn)),
 ];
 
+/// The functions that equal one of ours. GCC passes a complex number as two real ones.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("cabs", "hypot"),
+    ("llround", "lround"),
+    ("scalbn", "ldexp"),
+];
+
 #[derive(Clone, Copy)]
 enum Replacement {
     Instruction(Opcode),
@@ -109,6 +116,9 @@ fn replacement(context: &mut Context, callee: Symbol) -> Option<Replacement> {
         return (signature == on(ty, operands)).then_some(Replacement::Instruction(opcode));
     }
     context.architecture()?;
+    let suffix = &name[stem.len()..];
+    let synonym = SYNONYMS.iter().find(|each| each.0 == stem);
+    let stem = synonym.map_or(stem, |each| each.1);
     let has_fast_doubles = FAST_AT_DOUBLES.contains(&context.options.compute_capability);
     let mut import = |name: &str, signature: &Signature| {
         let (source, name) = (library::maths()?, [INLINE_PREFIX, name].concat());
@@ -117,13 +127,13 @@ fn replacement(context: &mut Context, callee: Symbol) -> Option<Replacement> {
     };
     if stem == "sincos" && signature.parameters[1..] == [ParameterType::Scalar(Type::U64); 2] {
         let [sine, cosine] =
-            ["sin", "cos"].map(|each| import(&name.replace(stem, each), &on(ty, 1)));
+            ["sin", "cos"].map(|each| import(&[each, suffix].concat(), &on(ty, 1)));
         return signature
             .result
             .is_none()
             .then_some(Replacement::Both([sine?, cosine?], ty));
     }
-    import(&name, &signature)
+    import(&[stem, suffix].concat(), &signature)
         .map(Replacement::Call)
         .or_else(|| {
             (has_fast_doubles && signature == on(Type::F32, operands)).then_some(())?;
