@@ -89,8 +89,9 @@ class Bench:
 
     def loops(self, round_number: int, *, has_cuda: bool) -> None:
         """One round of the loops: as built under each runtime, as rebuilt, and in plain CUDA."""
-        self.compare(LOOPS, round_number, profile=False)
-        self._run(f"{LOOPS}_rebuilt", REBUILT, {})
+        for program in LOOPS, f"{LOOPS}_fortran":
+            self.compare(program, round_number, profile=False)
+            self._run(f"{program}_rebuilt", REBUILT, {})
         if has_cuda:
             self._run(f"{LOOPS}_cuda", CUDA, {})
 

@@ -46,3 +46,15 @@ class Loops(unittest.TestCase):
 
     def test_a_wrong_checksum_is_a_miss(self) -> None:
         self.assertEqual(_loop_misses("triad", 100, checksum=1.00001), 1)
+
+    def test_a_loop_in_fortran_is_held_to_the_same_cuda_kernel(self) -> None:
+        def misses(time: float, checksum: float) -> int:
+            cases = {
+                "loop_triad": Case("us", {CUDA: [100]}),
+                "checksum_triad": Case("sum", {CUDA: [1]}),
+                "loop_fortran_triad": Case("us", {LIBGOMP: [500], ACC_RS: [time], REBUILT: [100]}),
+                "checksum_fortran_triad": Case("sum", {ACC_RS: [checksum]}),
+            }
+            return sum(table.misses for table in tables(Results("", 16, 1, cases)))
+
+        self.assertEqual([misses(115, 1), misses(116, 1), misses(100, 1.00001)], [0, 1, 1])

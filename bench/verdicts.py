@@ -1,5 +1,6 @@
 """Holds the figures to their targets, and lays each comparison out as a table."""
 
+import itertools
 import math
 import tomllib
 from dataclasses import dataclass, field
@@ -102,11 +103,21 @@ def _against_libgomp(results: Results) -> Table:
     return table
 
 
+def _loop_case(results: Results, row: str, language: str, loop: str) -> Case | None:
+    """A loop's times or checksums in one language, with those of its one CUDA kernel."""
+    case, in_c = (results.cases.get(f"{row}_{each}{loop}") for each in (language, ""))
+    if case is None or in_c is None or CUDA not in in_c.series:
+        return case
+    return Case(case.unit, case.series | {CUDA: in_c.series[CUDA]})
+
+
 def _against_cuda(results: Results) -> Table:
     headings = ["Loop", "Plain CUDA", LIBGOMP, "Built", "Target", "Rebuilt", "Target", "Sums agree"]
     table = Table([*headings, "Met"])
-    for name, row in tomllib.loads(Path(__file__).with_name("loops.toml").read_text()).items():
-        case, sums = results.cases.get(f"loop_{name}"), results.cases.get(f"checksum_{name}")
+    loops = tomllib.loads(Path(__file__).with_name("loops.toml").read_text())
+    for language, (loop, row) in itertools.product(["", "fortran_"], loops.items()):
+        name = language + loop
+        case, sums = (_loop_case(results, each, language, loop) for each in ("loop", "checksum"))
         if case is None or sums is None:
             continue
         first, *others = (each for series in sums.series.values() for each in series)

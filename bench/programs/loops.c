@@ -5,7 +5,7 @@
 
 static double *a_, *b_, *c_;
 int length = N, side = SIDE, edge = EDGE, matrix = MATRIX, bodies = BODIES, rows = ROWS, entries = PER_ROW;
-double scale = 0.4;
+double scale = SCALE;
 #define ARRAYS(size) double *restrict a = a_, *restrict b = b_, *restrict c = c_, s = scale; int n = size; (void)a, (void)b, (void)s
 #define DO(x) _Pragma(#x)
 #define ON_ARRAYS(construct) DO(acc construct present(a[0:N], b[0:N], c[0:N]))

@@ -7,7 +7,7 @@ extern "C" {
 static double *a_, *b_, *c_, *host;
 #define KERNEL(name) __global__ void name##_(const double *__restrict__ a, const double *__restrict__ b, double *__restrict__ c, double s, int n, int per_row)
 #define LAUNCH(name, kernel, n, grid, block) static void name() { \
-  kernel##_<<<grid, block>>>(a_, b_, c_, 0.4, n, PER_ROW); if (cudaDeviceSynchronize()) exit(1); }
+  kernel##_<<<grid, block>>>(a_, b_, c_, SCALE, n, PER_ROW); if (cudaDeviceSynchronize()) exit(1); }
 #define THREAD (int)(blockIdx.x * blockDim.x + threadIdx.x)
 #define ELEMENTWISE(name, BODY) KERNEL(name) { int i = THREAD; if (i < n) BODY; } LAUNCH(name, name, N, N / 256, 256)
 

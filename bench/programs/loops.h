@@ -1,4 +1,4 @@
-/* What loops.c (OpenACC) and loops.cu (CUDA) share: sizes, inputs, loop bodies and the timing.
+/* What the loops in C, Fortran and CUDA share: sizes, inputs, loop bodies and the timing.
    Each loop reports its time and a checksum of its output. Arguments name the loops to run. */
 #include <math.h>
 #include <stdio.h>
@@ -7,6 +7,11 @@
 
 enum { N = 1 << 24, SIDE = 4096, EDGE = 256, MATRIX = 1024, BODIES = 1 << 15 };
 enum { ROWS = 1 << 20, PER_ROW = 16, BINS = 4096 };
+#define SCALE 0.4
+
+#ifndef ROW_PREFIX
+#define ROW_PREFIX ""
+#endif
 
 #define TRIAD c[i] = a[i] + s * b[i]
 #define STENCIL_2D \
@@ -81,7 +86,8 @@ static void measure(const char *name, void (*launch)(void), char **chosen)
         times[runs++] = now() - start;
     } while (runs < 25 && times[0] < 0.1);
     qsort(times, runs, sizeof *times, ascending);
-    printf("loop_%s %.1f us\nchecksum_%s %.15e sum\n", name, times[runs / 2] * 1e6, name, sum);
+    printf("loop_" ROW_PREFIX "%s %.1f us\n", name, times[runs / 2] * 1e6);
+    printf("checksum_" ROW_PREFIX "%s %.15e sum\n", name, sum);
 }
 
 #define MEASURE(name) measure(#name, name, argv + 1);

@@ -7,6 +7,7 @@ BENCH_FLAGS := -O2 -g1 -Wall -Wextra -Werror -fcf-protection=none -fno-stack-pro
 BENCH_OPENACC := $(BENCH_FLAGS) -fopenacc -foffload=nvptx-none
 BENCH_PROGRAMS := $(addprefix $(BENCH)/bin/,overhead reduction conjugate_gradient stencil pipeline loops simulated)
 BENCH_SOLVERS := $(addprefix $(BENCH)/bin/,solver_managed solver_with_clauses)
+BENCH_LOOPS := $(addprefix $(BENCH)/bin/,loops_rebuilt loops_fortran loops_fortran_rebuilt)
 BENCH_CORES := $(addprefix $(BENCH)/bin/,relaxation_multicore relaxation_openmp)
 
 .PHONY: bench bench-programs bench-pack bench-runner-test bench-simulator
@@ -19,7 +20,7 @@ bench-simulator: library $(BENCH)/bin/simulated ## Time the simulator and its ch
 
 $(BENCH)/bin/simulated: BENCH_OPENACC += -foffload-options=-lm
 
-bench-programs: $(BENCH_PROGRAMS) $(BENCH_SOLVERS) $(BENCH)/bin/loops_rebuilt $(BENCH_CORES)
+bench-programs: $(BENCH_PROGRAMS) $(BENCH_SOLVERS) $(BENCH_LOOPS) $(BENCH_CORES)
 	scripts/copy-gcc-libraries $(CC) $(BENCH)/lib
 
 bench-pack: bench-programs ## Pack the benchmark for a GPU node, as build/bench.tar.xz
@@ -46,6 +47,16 @@ $(BENCH)/bin/loops_rebuilt: bench/programs/loops.c bench/programs/loops.h $(BENC
 	@mkdir -p $(@D)
 	FC=$(FC) packaging/lay-out $(LIB_DIR)/libacc_rs.so $(LIB_DIR)/acc-rs $(BENCH)/prefix
 	$(BENCH)/prefix/bin/acc-rs cc -O2 $< $(BENCH)/objects/harness.o -lm -o $@
+
+FORTRAN_LOOPS := bench/programs/loops_fortran.F90 $(addprefix $(BENCH)/objects/,loops_fortran_main.o harness.o)
+
+$(BENCH)/bin/loops_fortran: $(FORTRAN_LOOPS)
+	@mkdir -p $(@D) $(BENCH)/objects/$(@F)
+	$(FC) $(BENCH_OPENACC) -J$(BENCH)/objects/$(@F) -no-pie $^ -foffload-options=-lm -o $@
+
+$(BENCH)/bin/loops_fortran_rebuilt: $(FORTRAN_LOOPS) $(BENCH)/prefix/bin/acc-rs
+	@mkdir -p $(@D) $(BENCH)/objects/$(@F)
+	$(BENCH)/prefix/bin/acc-rs fc -O2 -J$(BENCH)/objects/$(@F) $(FORTRAN_LOOPS) -o $@
 
 # What -gpu=managed adds to a link.
 $(BENCH)/bin/solver_managed: SOLVER_FLAGS := -DMANAGED crates/cli/support/managed/malloc.c -Wl,@crates/cli/support/managed/managed.options -L$(LIB_DIR) -lacc_rs
