@@ -1,24 +1,16 @@
-# The optimiser's tests on PTX that GCC generates: through ptxas, and on a simulated GPU.
+# Checks the optimiser's output with ptxas, and generates the PTX that is kept in the repository.
 
 PTXAS := build/ptxas/bin/ptxas
 DEVICE_FLAGS := -fopenacc -foffload=nvptx-none -foffload-options=-lm -fcf-protection=none -fno-stack-protector -no-pie
-
-# Not `--release`: cargo would build the library twice, to abort and to unwind, into one file.
-OPTIMIZED_TEST := CARGO_PROFILE_DEV_OPT_LEVEL=2 CARGO_PROFILE_DEV_DEBUG=false \
-    cargo test --package acc_ptx --target-dir build/simulation --jobs $(JOBS)
 
 .PHONY: optimizer-test
 
 ci: optimizer-test
 
-optimizer-test: rust $(PTXAS) ## Check the optimiser on GCC's PTX, with ptxas and a simulated GPU
+optimizer-test: rust $(PTXAS) ## Check the optimiser on GCC's PTX, with ptxas
 	$(PTXAS) --gpu-name sm_90 --output-file /dev/null kernels/fetch.ptx
 	cargo build --profile $(PROFILE) --jobs $(JOBS) --package acc_ptx --example optimize_ptx
 	+$(MAKE) ctest PROGRAMS='reductions fortran_reductions' TESTS='reductions_.*\.ptx'
-	for level in O0 O2; do \
-	    PTX_PROGRAM=$(abspath $(BUILD))/stage/bin/reductions_$$level.preloaded \
-	    $(OPTIMIZED_TEST) --test ptx_simulation -- --ignored || exit; \
-	done
 
 # Not on PATH, where GCC would run it on every program that it links.
 $(PTXAS):

@@ -5,11 +5,11 @@ use std::ops::BitOr;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::analysis::effects::{Effects, Summaries};
+use crate::analysis::old_code;
 use crate::facts::KernelFacts;
 use crate::ir::{Function, Linkage, Module, Op, Operand, Symbol};
 use crate::library::{self, Neighbours};
 use crate::options::{Level, Options, Shape};
-use crate::passes::warp_sync;
 
 /// One object while it is optimised.
 pub struct Context<'a> {
@@ -65,9 +65,9 @@ impl<'a> Context<'a> {
             )
             .chain(texts)
             .fold(Effects::of_text(""), BitOr::bitor);
-        let is_old = module.version < warp_sync::FIRST_VERSION;
+        let is_old = module.version < old_code::FIRST_VERSION;
         Self {
-            lanes_rejoin: !is_old || warp_sync::lanes_will_rejoin(&module, functions),
+            lanes_rejoin: !is_old || old_code::lanes_will_rejoin(&module, functions),
             module,
             options,
             neighbours,

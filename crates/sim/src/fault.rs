@@ -3,23 +3,7 @@
 use std::fmt;
 
 use crate::memory::Miss;
-
-/// A place in the program's source.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Location {
-    /// The file, as the compiler was given it.
-    pub file: String,
-    /// The line, from 1.
-    pub line: u32,
-    /// The column, from 1, or 0 if it is not known.
-    pub column: u32,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
+use crate::site::Location;
 
 /// One thread of a launch, in OpenACC's terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,10 +7,11 @@ use acc_ptx::ir::{Initial, Item, Linkage, Module, Space, Symbol, Variable};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use crate::check::Shadow;
-use crate::fault::{Cause, Location};
-use crate::memory::{Memory, Origin, fill, window};
-use crate::routine::{self, Routine, Site};
+use crate::fault::Cause;
+use crate::memory::{Memory, Origin, Shadow, fill, window};
+use crate::object::Object;
+use crate::routine::{self, Routine};
+use crate::site::{Location, Site};
 
 /// What a gang gets of a shared array whose length is left to the launch.
 const DYNAMIC_SHARED_BYTES: usize = 48 << 10;
@@ -69,23 +70,6 @@ struct Function {
 pub(crate) enum Callee<'a> {
     Routine(&'a Routine),
     Builtin(Builtin),
-}
-
-/// One object, and what its names came to mean.
-pub(crate) struct Object {
-    pub module: Module,
-    /// By symbol, the address within its space. A variable that nothing defines has 0.
-    addresses: Vec<u64>,
-    /// Where its files start among the program's.
-    pub first_file: usize,
-    /// Whether it has no kernel, and so is none of the user's code.
-    pub is_library: bool,
-}
-
-impl Object {
-    pub fn address(&self, symbol: Symbol) -> u64 {
-        self.addresses[symbol.index()]
-    }
 }
 
 /// A variable of which each gang has a copy.

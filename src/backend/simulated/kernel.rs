@@ -58,6 +58,7 @@ impl Loaded {
             cores: *CORES,
             heap_bytes: settings().heap_size.unwrap_or(defaults.heap_bytes),
             is_atomic: &|location: &Location| sources.is_under_atomic(location),
+            ..defaults
         };
         let mut memory = memory.lock();
         let start = Instant::now();

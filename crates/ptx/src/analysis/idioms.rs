@@ -12,6 +12,9 @@ use crate::ir::{
 /// The shared buffer through which GCC broadcasts to other warps.
 const BROADCAST_BUFFER: &str = "__oacc_bcast";
 
+/// The bit of one of GCC's marks that says "for workers".
+pub const WORKERS: u64 = 2;
+
 /// The mask of a whole warp.
 pub const ALL_LANES: Operand = Operand::Immediate(0xffff_ffff);
 

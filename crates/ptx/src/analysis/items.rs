@@ -121,7 +121,7 @@ struct Holdings<'f> {
 
 impl<'f> Holdings<'f> {
     fn of(listing: &'f Listing<'f>) -> Option<Self> {
-        let array = listing.function.array(listing.module)?;
+        let array = listing.module.array_of(listing.function)?;
         let mut holdings = Self {
             listing,
             held: vec![None; listing.function.registers.len()],

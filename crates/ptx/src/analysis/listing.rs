@@ -25,6 +25,13 @@ pub struct Site {
     pub position: usize,
 }
 
+impl Site {
+    /// The instruction that is there.
+    pub fn of(self, function: &Function) -> &Instruction {
+        &function.blocks[self.block].instructions[self.position]
+    }
+}
+
 /// Each block's instructions and then its end, which looks like an instruction that does nothing.
 pub struct Listing<'f> {
     /// The module that names the function's symbols.

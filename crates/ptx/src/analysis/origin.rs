@@ -60,7 +60,7 @@ impl<'f> Origins<'f> {
             slots: FxHashMap::default(),
             slots_are_exposed: false,
         };
-        let array = function.array(listing.module);
+        let array = listing.module.array_of(function);
         for parameter in function
             .parameters
             .iter()

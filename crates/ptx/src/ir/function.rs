@@ -2,24 +2,12 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 
-use super::{Guard, Instruction, Module, Operand, Symbol, Type, Variable};
-
-/// A register of one function.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Register(u32);
-entity_impl!(Register, "%r");
-
-/// A variable that is declared in one function.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Local(u32);
-entity_impl!(Local, "%local");
-
-/// A block of one function.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Block(u32);
-entity_impl!(Block, "$L");
+use super::ids::{Block, Local, Register, Symbol};
+use super::instruction::{Guard, Instruction, Operand};
+use super::types::Type;
+use super::variable::Variable;
 
 /// How a register was declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +108,7 @@ pub struct Function {
 
 impl Function {
     /// The block at which a function starts.
-    pub const ENTRY: Block = Block(0);
+    pub const ENTRY: Block = Block::FIRST;
 
     /// A new register.
     pub fn add_register(&mut self, ty: Type) -> Register {
@@ -128,16 +116,6 @@ impl Function {
             ty,
             is_scoped: false,
         })
-    }
-
-    /// The parameter of an OpenACC kernel: the address of its array of addresses.
-    pub fn array(&self, module: &Module) -> Option<Register> {
-        match self.parameters[..] {
-            [Operand::Register(array)] if self.registers[array].ty.bits() == 64 => {
-                module.is_kernel(self.symbol).then_some(array)
-            }
-            _ => None,
-        }
     }
 
     /// The number of its instructions.

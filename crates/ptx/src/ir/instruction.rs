@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Local, Modifier, Op, Opcode, Register, Symbol, spelled};
+use super::ids::{Local, Register, Symbol};
+use super::opcode::{Modifier, Op, Opcode};
+use super::spelled::spelled;
 
 spelled! {
     /// A register that the hardware sets.

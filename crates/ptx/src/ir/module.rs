@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Function, Space, Type, spelled};
-
-/// A name that one module declares.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Symbol(u32);
-entity_impl!(Symbol, "symbol");
+use super::function::Function;
+use super::ids::{Register, Symbol};
+use super::instruction::Operand;
+use super::spelled::spelled;
+use super::types::Type;
+use super::variable::Variable;
 
 spelled! {
     /// How a name is shared with the other objects of an image.
@@ -25,56 +25,6 @@ spelled! {
         Weak = "weak",
         /// Like weak, and the largest definition is chosen.
         Common = "common",
-    }
-}
-
-/// One element of a variable's initial value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Initial {
-    /// A constant, of which the lowest bits count.
-    Bits(u64),
-    /// The address of a variable or function.
-    Address {
-        /// Whose.
-        symbol: Symbol,
-        /// What is added to it.
-        offset: i64,
-        /// Whether it is generic, and not within the variable's own space.
-        is_generic: bool,
-    },
-}
-
-/// A variable.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Variable {
-    /// Where it is.
-    pub space: Space,
-    /// Its alignment in bytes.
-    pub align: u32,
-    /// The type of each element.
-    pub ty: Type,
-    /// The number of elements: `None` for a scalar, and 0 for an array of open length.
-    pub length: Option<u64>,
-    /// Its first elements. In global and constant memory, the rest are zero.
-    pub initializer: Vec<Initial>,
-}
-
-impl Variable {
-    /// An array of bytes with no initial value.
-    pub fn of_bytes(space: Space, align: u32, bytes: u64) -> Self {
-        Self {
-            space,
-            align,
-            ty: Type::B8,
-            length: Some(bytes),
-            initializer: Vec::new(),
-        }
-    }
-
-    /// Its size.
-    pub fn bytes(&self) -> u64 {
-        let length = self.length.unwrap_or(1);
-        length.saturating_mul(self.ty.bytes().into())
     }
 }
 
@@ -186,6 +136,16 @@ impl Module {
     /// Whether a symbol is a kernel.
     pub fn is_kernel(&self, symbol: Symbol) -> bool {
         self.signature(symbol).is_some_and(|each| each.is_kernel)
+    }
+
+    /// The parameter of an OpenACC kernel: the address of its array of addresses.
+    pub fn array_of(&self, kernel: &Function) -> Option<Register> {
+        match kernel.parameters[..] {
+            [Operand::Register(array)] if kernel.registers[array].ty.bits() == 64 => {
+                self.is_kernel(kernel.symbol).then_some(array)
+            }
+            _ => None,
+        }
     }
 
     /// Adds a name. A later declaration replaces an earlier one, unless it is only `.extern`.

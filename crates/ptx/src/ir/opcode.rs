@@ -1,6 +1,7 @@
 //! What an instruction does: its operation, types, state space and modifiers.
 
-use super::{Space, Type, spelled};
+use super::spelled::spelled;
+use super::types::{Space, Type};
 
 spelled! {
     /// An operation. Results and sources are in the order of the PTX manual, unless noted.

@@ -1,6 +1,6 @@
 //! The types of values, and the state spaces of memory.
 
-use super::spelled;
+use super::spelled::spelled;
 
 spelled! {
     /// A scalar type.

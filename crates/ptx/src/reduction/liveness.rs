@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::libgcc::Product;
 use super::term::Term;
 use super::trace::{Path, Tracer};
-use crate::analysis::escape;
 use crate::analysis::flow::Flow;
+use crate::analysis::frame_loads;
+use crate::analysis::libgcc::Product;
 use crate::analysis::origin::{Location, Origin};
 use crate::ir::{Instruction, Op, Operand, Register, Terminator};
 
@@ -147,7 +147,7 @@ impl Liveness<'_, '_> {
                     .flatten()
                     .flat_map(bytes)
                     .any(|byte| taint.contains(&byte))
-                    || self.exposes(taint) && escape::may_read_any_slot(self.flow, index)
+                    || self.exposes(taint) && frame_loads::may_read_any_slot(self.flow, index)
             }
             Op::St if tainted => {
                 for target in self.targets(instruction) {

@@ -3,7 +3,7 @@
 mod arithmetic;
 mod classify;
 pub mod combiner;
-pub mod libgcc;
+mod libgcc;
 mod liveness;
 pub mod locked_section;
 pub mod operator;

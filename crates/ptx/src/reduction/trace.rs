@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use super::libgcc::Product;
 use super::term::{Operation, Term, Terms};
 use crate::analysis::flow::Flow;
 use crate::analysis::idioms::{is_lane_broadcast, is_warp_check};
+use crate::analysis::libgcc::Product;
 use crate::analysis::origin::{Location, Origin};
 use crate::ir::{Instruction, Op, Operand, Register, Space, Terminator, Type, low_bits};
 

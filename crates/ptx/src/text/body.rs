@@ -3,8 +3,8 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
-use super::Result;
-use super::module::{file, parameters, variable};
+use super::declaration::{file, parameters, variable};
+use super::error::Result;
 use super::tokens::{Tokens, mark};
 use crate::ir::{
     Block, BlockData, Function, Guard, Instruction, Local, Module, Op, Opcode, Operand,

@@ -4,7 +4,8 @@ use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 
 use super::body::{Body, Meaning};
-use super::{Result, opcode};
+use super::error::Result;
+use super::opcode;
 use crate::ir::{
     Guard, Instruction, Modifier, Op, Opcode, Operand, Register, Space, Special, Type,
 };

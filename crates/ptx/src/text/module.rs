@@ -1,11 +1,11 @@
 //! Reads what stands outside the bodies of functions.
 
 use super::body::{self, Header};
+use super::declaration::{file, parameters, variable};
+use super::error::{ParseError, Result};
 use super::tokens::Tokens;
-use super::{ParseError, Result};
 use crate::ir::{
-    Declaration, Initial, Item, Linkage, Module, ParameterType, Signature, Space, Unparsed,
-    Variable,
+    Declaration, Initial, Item, Linkage, Module, ParameterType, Signature, Unparsed, Variable,
 };
 
 /// Reads one PTX object.
@@ -79,40 +79,6 @@ fn statement(tokens: &mut Tokens, module: &mut Module) -> Result {
     }
 }
 
-/// What follows `.file`.
-pub fn file(tokens: &mut Tokens, module: &mut Module) -> Result {
-    let number = tokens.integer()?;
-    let path = tokens.read("a path", |word| word.strip_prefix('"')?.strip_suffix('"'))?;
-    module.files.insert(number, path.to_owned());
-    if tokens.ahead == "," {
-        tokens.skip_line();
-    }
-    Ok(())
-}
-
-/// A declaration such as `.global .align 4 .u32 name[10]`.
-pub fn variable<'a>(tokens: &mut Tokens<'a>) -> Result<(&'a str, Variable)> {
-    let space = tokens.read("a declaration", |word| {
-        Space::named(word.strip_prefix('.')?).filter(|space| *space != Space::Generic)
-    })?;
-    let align = tokens.accept(".align").then(|| tokens.integer());
-    let (align, ty, name) = (align.transpose()?, tokens.scalar_type()?, tokens.name()?);
-    let mut length = None;
-    if tokens.accept("[") {
-        let is_open = tokens.ahead == "]";
-        length = Some(if is_open { 0 } else { tokens.integer()? });
-        tokens.expect("]")?;
-    }
-    let variable = Variable {
-        space,
-        align: align.unwrap_or(ty.bytes()),
-        ty,
-        length,
-        initializer: Vec::new(),
-    };
-    Ok((name, variable))
-}
-
 fn initialize(tokens: &mut Tokens, module: &Module, mut variable: Variable) -> Result<Variable> {
     let element = |tokens: &mut Tokens| {
         if tokens.is_at_number() {
@@ -138,25 +104,6 @@ fn initialize(tokens: &mut Tokens, module: &Module, mut variable: Variable) -> R
         variable.length = Some(variable.initializer.len() as u64);
     }
     Ok(variable)
-}
-
-/// A list of parameters in parentheses, or none.
-pub fn parameters<'a>(tokens: &mut Tokens<'a>) -> Result<Vec<(&'a str, ParameterType)>> {
-    if !tokens.accept("(") {
-        return Ok(Vec::new());
-    }
-    tokens.list(")", |tokens| {
-        let (name, variable) = variable(tokens)?;
-        let ty = match (variable.space, variable.length, variable.bytes().try_into()) {
-            (Space::Param, None, _) => ParameterType::Scalar(variable.ty),
-            (Space::Param, _, Ok(size)) => ParameterType::Bytes {
-                align: variable.align,
-                size,
-            },
-            _ => return Err(tokens.error(format!("`{name}` is no parameter"))),
-        };
-        Ok((name, ty))
-    })
 }
 
 fn function(tokens: &mut Tokens, module: &mut Module, linkage: Linkage, start: usize) -> Result {

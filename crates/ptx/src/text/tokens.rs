@@ -1,6 +1,6 @@
 //! Splits text into words, strings and single punctuation marks.
 
-use super::{ParseError, Result};
+use super::error::{ParseError, Result};
 use crate::ir::{Op, Type};
 
 /// A place in the text. A token is empty only at the end.

@@ -2,8 +2,8 @@
 
 use acc_ptx::ir::{Modifier, Opcode, Type};
 
-use super::Width;
 use super::float::Float;
+use super::operands::Width;
 
 /// An atomic operation on one type.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use acc_ptx::ir::{Comparison, Modifier, Op, Opcode, Type};
 
 use super::float::Float;
-use super::{Compute, Operands, Width};
+use super::operands::{Compute, Operands, Width};
 
 /// The four ways in which two values can stand, as bits of a set.
 const LESS: u64 = 1;

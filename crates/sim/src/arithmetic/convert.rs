@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use acc_ptx::ir::{Modifier, Opcode, Rounding, Type};
 
 use super::float::{Float, saturate};
-use super::{Compute, Operands, Width};
+use super::operands::{Compute, Operands, Width};
 
 pub fn compute(opcode: Opcode, operands: Operands<'_>) -> Option<Compute> {
     let (from, to) = (Width::of(opcode.ty), Width::of(opcode.to));

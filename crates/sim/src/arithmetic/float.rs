@@ -5,7 +5,7 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use acc_ptx::ir::{Modifier, Op, Opcode, Rounding};
 
-use super::{Compute, Operands};
+use super::operands::{Compute, Operands};
 
 /// `f32` or `f64`.
 pub trait Float:

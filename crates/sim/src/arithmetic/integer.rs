@@ -2,7 +2,7 @@
 
 use acc_ptx::ir::{Modifier, Op, Opcode};
 
-use super::{Compute, Operands, Width};
+use super::operands::{Compute, Operands, Width};
 
 pub fn compute(opcode: Opcode, is_carry: bool, operands: Operands<'_>) -> Option<Compute> {
     let (width, bits) = (Width::of(opcode.ty), opcode.ty.bits());

@@ -1,9 +1,7 @@
 //! Which of a gang's earlier accesses are ordered before a thread's next one.
 
 use crate::lanes::{WARP, each};
-
-/// A count of a gang's synchronisations.
-pub type Time = u32;
+use crate::memory::Time;
 
 /// When the threads of a gang last met.
 #[derive(Default)]

@@ -1,7 +1,8 @@
 //! What the checker reports.
 
-use crate::fault::{Location, Thread, Use};
+use crate::fault::{Thread, Use};
 use crate::memory::Data;
+use crate::site::Location;
 
 /// One side of a finding.
 #[derive(Clone, Debug, PartialEq, Eq)]

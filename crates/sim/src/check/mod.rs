@@ -5,7 +5,6 @@
 
 mod clock;
 mod finding;
-mod shadow;
 
 use std::collections::BTreeMap;
 
@@ -13,14 +12,13 @@ use rustc_hash::FxHashMap;
 
 pub use clock::Clock;
 pub use finding::{Finding, Party, Pattern, Race};
-use shadow::Mark;
-pub use shadow::Shadow;
 
 use crate::fault::Use;
-use crate::machine::{Launch, Settings};
-use crate::memory::Data;
+use crate::launch::{Launch, Settings};
+use crate::memory::{Data, Mark, Role, Shadow};
 use crate::program::Program;
-use crate::routine::{Routine, Site};
+use crate::routine::Routine;
+use crate::site::Site;
 
 /// One lane's access.
 #[derive(Clone, Copy)]
@@ -100,36 +98,43 @@ impl Checker {
             earlier.gang >= first_gang
                 && (earlier.gang != gang || !clock.orders(earlier.thread(), earlier.time, thread))
         };
-        for cell in shadow.cells(offset, bytes) {
+        let (page, elements) = shadow.elements(offset, bytes);
+        for element in elements {
+            let write = page.mark(Role::Write, element);
             let mut note = |earlier: Mark, usage| {
                 if !(earlier.is_atomic() && visit.is_atomic) {
                     self.note_race(program, settings, data, (earlier, usage), visit);
                 }
             };
-            let follows_a_rival = is_unordered(cell.write);
+            let follows_a_rival = is_unordered(write);
             if usage == Use::Read {
-                if follows_a_rival && !cell.write.is_agreed() {
-                    note(cell.write, Use::Write);
+                if follows_a_rival && !write.is_agreed() {
+                    note(write, Use::Write);
                 }
-                let is_second = is_unordered(cell.reads[0]);
-                cell.reads[usize::from(is_second)] = mark.reading(cell.write);
-            } else if visit.is_silent {
-                cell.write = if follows_a_rival && !visit.is_atomic {
-                    mark.agreed()
-                } else {
-                    mark
+                let role = match is_unordered(page.mark(Role::FirstRead, element)) {
+                    true => Role::SecondRead,
+                    false => Role::FirstRead,
                 };
+                page.set_mark(role, element, mark.reading(write));
+            } else if visit.is_silent {
+                let is_agreed = follows_a_rival && !visit.is_atomic;
+                page.set_mark(
+                    Role::Write,
+                    element,
+                    if is_agreed { mark.agreed() } else { mark },
+                );
                 if follows_a_rival && !self.races.is_empty() {
                     self.note_second_writer(data);
                 }
             } else {
-                if let Some(&read) = cell.reads.iter().find(|&&read| is_unordered(read)) {
+                let reads = [Role::FirstRead, Role::SecondRead].map(|it| page.mark(it, element));
+                if let Some(read) = reads.into_iter().find(|&read| is_unordered(read)) {
                     note(read, Use::Read);
                 }
                 if follows_a_rival {
-                    note(cell.write, Use::Write);
+                    note(write, Use::Write);
                 }
-                cell.write = mark;
+                page.set_mark(Role::Write, element, mark);
             }
         }
     }

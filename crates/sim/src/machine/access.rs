@@ -7,14 +7,14 @@ use std::ops::Range;
 
 use acc_ptx::ir::Space;
 
-use super::Device;
 use super::execute::{Refusal, Runner, Taken, fail};
+use super::state::{Device, Plan};
 use super::warp::Strand;
 use crate::arithmetic::atomic::Update;
-use crate::check::{Shadow, Visit};
+use crate::check::Visit;
 use crate::fault::{Cause, Use};
 use crate::lanes::{self, Mask, Row, Slot, Source, WARP, each};
-use crate::memory::{Memory, Miss, Origin, Region, fill, value_of, window};
+use crate::memory::{Memory, Miss, Origin, Region, Shadow, fill, value_of, window};
 use crate::routine::Access;
 
 /// The lock that GCC takes for a reduction that no atomic operation fits.
@@ -563,7 +563,7 @@ fn shared_index(address: u64) -> Option<usize> {
 /// The gang's copy of the shared variable nearest to `address`, which is made at its first use.
 #[inline]
 fn shared<'g>(
-    plan: &super::Plan<'_>,
+    plan: &Plan<'_>,
     copies: &'g mut Vec<Option<Region>>,
     address: u64,
     is_checked: bool,

@@ -1,12 +1,13 @@
 //! The functions that the driver gives to kernels.
 
 use super::execute::{Refusal, Runner, Taken, fail};
+use super::printf;
+use super::state::Device;
 use super::warp::Strand;
-use super::{Device, printf};
-use crate::check::Shadow;
 use crate::fault::{Cause, Use};
 use crate::lanes::{Slot, Source, each};
 use crate::memory::Origin;
+use crate::memory::Shadow;
 use crate::program::Builtin;
 use crate::routine::Access;
 

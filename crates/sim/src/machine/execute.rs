@@ -4,9 +4,9 @@ use std::mem;
 
 use acc_ptx::ir::Special;
 
-use super::gang::{BARRIERS, State};
+use super::collective;
+use super::state::{BARRIERS, Device, Plan, State};
 use super::warp::{Frame, Strand, Wait, Warp};
-use super::{Device, Plan, collective};
 use crate::fault::{Cause, Fault};
 use crate::lanes::{self, Mask, Slot, Source, WARP, each};
 use crate::program::Callee;
@@ -169,6 +169,10 @@ impl<'a> Runner<'_, 'a, '_> {
                 }
                 ref action => {
                     self.act(strand, action, mask)?;
+                    if self.gang.steps >= self.end && self.plan.settings.interleaving.is_some() {
+                        strand.frame.pc += 1;
+                        return Ok(());
+                    }
                     None
                 }
             };

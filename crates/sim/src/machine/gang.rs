@@ -3,19 +3,18 @@
 use acc_ptx::ir::Modifier;
 
 use super::execute::{Runner, Stop};
-use super::shuffled::Shuffled;
+use super::shuffled::{Shuffled, scramble};
+use super::state::{Arrivals, BARRIERS, Device, Plan, State};
 use super::warp::{Strand, Wait, Warp};
-use super::{Device, Plan};
 use crate::check::Clock;
 use crate::fault::{Cause, Fault};
 use crate::lanes::{self, Mask, WARP};
-use crate::memory::{Memory, Overlay, Region, value_of};
+use crate::memory::{Memory, Overlay, value_of};
 use crate::routine::{Action, Barrier, Control};
 
 /// The steps that a gang takes in one turn, and that a warp does.
 const GANG_TURN: u64 = 60_000;
 const WARP_TURN: u64 = 2_000;
-pub const BARRIERS: usize = 16;
 
 /// Why a gang is not running.
 pub enum Pause {
@@ -24,29 +23,6 @@ pub enum Pause {
     WantsDevice,
     Done,
     Failed(Box<Fault>),
-}
-
-/// Who has come to one barrier.
-#[derive(Clone, Copy, Default)]
-pub struct Arrivals {
-    /// A bit for each warp.
-    pub warps: u32,
-    /// The threads that it waits for, if not all.
-    pub expected: Option<u32>,
-}
-
-/// What the warps of a gang share.
-pub struct State {
-    pub number: u32,
-    pub overlay: Overlay,
-    /// Its copy of each shared variable that it has used.
-    pub shared: Vec<Option<Region>>,
-    pub barriers: [Arrivals; BARRIERS],
-    pub clock: Clock,
-    /// The keys of regions that it has used, by a few bits of their addresses.
-    pub recent_regions: [u32; 32],
-    pub steps: u64,
-    pub lane_instructions: u64,
 }
 
 /// One block of threads.
@@ -124,8 +100,21 @@ impl<'a> Gang<'a> {
         self.state.steps - start
     }
 
+    /// The steps of its next turn, and of each warp's turn within that.
+    fn turn_lengths(&self) -> (u64, u64) {
+        let settings = self.plan.settings;
+        let Some(interleaving) = settings.interleaving else {
+            return (GANG_TURN, WARP_TURN);
+        };
+        let moment = u64::from(self.state.number) << 32 | self.state.steps;
+        let steps =
+            1 + scramble(scramble(settings.seed) ^ moment) % interleaving.longest_turn.max(1);
+        (steps, steps)
+    }
+
     fn take_turn(&mut self, device: &mut Device<'_>) -> Pause {
-        let end = self.state.steps + GANG_TURN;
+        let (gang_turn, warp_turn) = self.turn_lengths();
+        let end = self.state.steps + gang_turn;
         // How many warps in a row did nothing, and how many nothing but poll.
         let (mut stuck, mut idle) = (0, 0);
         while stuck < self.warps.len() {
@@ -140,7 +129,7 @@ impl<'a> Gang<'a> {
                     gang: &mut self.state,
                     warp,
                     device,
-                    end: before + WARP_TURN,
+                    end: before + warp_turn,
                 };
                 stop = runner.run();
             }

@@ -11,6 +11,7 @@ mod execute;
 mod gang;
 mod printf;
 mod shuffled;
+mod state;
 mod warp;
 
 use std::thread;
@@ -19,75 +20,19 @@ use parking_lot::Mutex;
 
 use self::gang::{Gang, Pause};
 use self::shuffled::Shuffled;
+use self::state::{Device, Plan};
 use crate::check::{Checker, Finding};
-use crate::fault::{Fault, Location, Thread};
+use crate::fault::Fault;
 use crate::lanes::WARP;
+use crate::launch::{Launch, Settings};
 use crate::memory::{Memory, window};
-use crate::program::{Callee, Kernel, Program};
-use crate::routine::Routine;
+use crate::program::{Callee, Program};
 
 /// The warps of the gangs that are under way at once, unless that would be too few gangs.
 const RESIDENT_WARPS: usize = 64;
 const FEWEST_RESIDENT_GANGS: usize = 16;
 /// A round uses more cores only if it looks set to take this many steps, which pays for threads.
 const STEPS_WORTH_THREADS: u64 = 30_000;
-
-/// How a launch is run.
-#[derive(Clone, Copy)]
-pub struct Settings<'a> {
-    /// Chooses the order of gangs and warps. With 0 they go in the order of their numbers.
-    pub seed: u64,
-    /// The most threads of the host to use.
-    pub cores: usize,
-    /// The bytes that kernels may hold from `malloc`.
-    pub heap_bytes: usize,
-    /// Whether the statement at a place is under an `atomic` directive. The checker asks, since
-    /// GCC makes plain loads and stores of `atomic read` and `atomic write`.
-    pub is_atomic: &'a (dyn Fn(&Location) -> bool + Sync),
-}
-
-impl Default for Settings<'_> {
-    fn default() -> Self {
-        Self {
-            seed: 0,
-            cores: 1,
-            heap_bytes: 8 << 20,
-            is_atomic: &|_| false,
-        }
-    }
-}
-
-/// One run of a kernel.
-#[derive(Clone, Copy, Debug)]
-pub struct Launch<'a> {
-    /// What runs.
-    pub kernel: Kernel,
-    /// The blocks of the grid.
-    pub gangs: u32,
-    /// The rows of a block.
-    pub workers: u32,
-    /// The threads of a row.
-    pub vector_length: u32,
-    /// The bytes of each parameter. What is missing is zero.
-    pub parameters: &'a [&'a [u8]],
-    /// Whether to look for races, where memory is checked.
-    pub finds_races: bool,
-}
-
-impl Launch<'_> {
-    fn threads(&self) -> usize {
-        self.workers as usize * self.vector_length as usize
-    }
-
-    pub(crate) fn thread(&self, gang: u32, index: u32) -> Thread {
-        let width = self.vector_length.max(1);
-        Thread {
-            gang,
-            worker: index / width,
-            lane: index % width,
-        }
-    }
-}
 
 /// What came of a launch.
 #[derive(Clone, Debug, Default)]
@@ -100,35 +45,6 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// The instructions that its lanes ran.
     pub lane_instructions: u64,
-}
-
-/// What all gangs of a launch share, and none changes.
-struct Plan<'a> {
-    program: &'a Program,
-    launch: &'a Launch<'a>,
-    settings: &'a Settings<'a>,
-    kernel: &'a Routine,
-    parameters: Vec<u8>,
-}
-
-/// The device, as a running gang has it.
-enum Device<'a> {
-    Frozen(&'a Memory),
-    Alone {
-        memory: &'a mut Memory,
-        output: &'a mut Vec<u8>,
-        checker: Option<&'a mut Checker>,
-    },
-}
-
-impl Device<'_> {
-    #[inline(always)]
-    fn memory(&self) -> &Memory {
-        match self {
-            Self::Frozen(memory) => memory,
-            Self::Alone { memory, .. } => memory,
-        }
-    }
 }
 
 impl Program {
@@ -189,10 +105,14 @@ impl Plan<'_> {
         outcome: &mut Outcome,
     ) -> Result<(), Box<Fault>> {
         let warps = self.launch.threads().div_ceil(WARP).max(1);
-        let most_resident = (RESIDENT_WARPS / warps).max(FEWEST_RESIDENT_GANGS);
+        let interleaving = self.settings.interleaving;
+        let most_resident = match interleaving {
+            Some(interleaving) => interleaving.resident_gangs.max(1),
+            None => (RESIDENT_WARPS / warps).max(FEWEST_RESIDENT_GANGS),
+        };
         let mut waiting = Shuffled::new(self.launch.gangs, self.settings.seed);
         // The checker must see each write as it is made.
-        let freezes = self.launch.gangs > 1 && checker.is_none();
+        let freezes = self.launch.gangs > 1 && checker.is_none() && interleaving.is_none();
         let mut resident = Vec::new();
         loop {
             let room = most_resident - resident.len();
@@ -210,7 +130,7 @@ impl Plan<'_> {
                 self.run_frozen(&mut resident, memory);
             }
             for gang in &mut resident {
-                gang.state.overlay.commit(memory);
+                gang.state.overlay.commit(&mut memory.regions);
                 if !freezes || matches!(gang.pause, Pause::WantsDevice) {
                     gang.run(Device::Alone {
                         memory,

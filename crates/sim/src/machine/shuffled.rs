@@ -8,7 +8,8 @@ pub struct Shuffled {
     stride: u64,
 }
 
-fn scramble(value: u64) -> u64 {
+/// A number of 32 bits that looks unrelated to `value`.
+pub fn scramble(value: u64) -> u64 {
     let value = (value ^ value >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (value ^ value >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 32
 }

@@ -5,7 +5,8 @@ use std::ptr;
 use smallvec::SmallVec;
 
 use crate::lanes::{Mask, Registers, Row, WARP};
-use crate::routine::{Pc, Routine, Site, Step};
+use crate::routine::{Pc, Routine, Step};
+use crate::site::Site;
 
 /// A call that is under way.
 #[derive(Clone, Copy)]

@@ -2,7 +2,9 @@
 
 mod overlay;
 mod region;
+mod shadow;
 pub(crate) mod window;
+mod word;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ptr::NonNull;
@@ -13,8 +15,9 @@ use slab::Slab;
 pub(crate) use overlay::Overlay;
 pub(crate) use region::Region;
 pub use region::{Data, Label, Origin};
+pub(crate) use shadow::{Mark, Role, Shadow, Time};
+pub(crate) use word::{fill, value_of};
 
-use crate::check::Shadow;
 use crate::lanes::Row;
 
 /// How many released allocations are remembered, to name them in a fault.
@@ -224,29 +227,5 @@ impl Memory {
         }
         self.checked_gangs += gangs;
         self.checked_gangs - gangs + 1
-    }
-}
-
-/// The value of up to eight bytes.
-#[inline(always)]
-pub(crate) fn value_of(bytes: &[u8]) -> u64 {
-    match *bytes {
-        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-        _ => (bytes.iter().rev()).fold(0, |value, &byte| value << 8 | u64::from(byte)),
-    }
-}
-
-/// Fills up to eight bytes with the lowest of `value`.
-#[inline(always)]
-pub(crate) fn fill(bytes: &mut [u8], value: u64) {
-    let value = value.to_le_bytes();
-    match bytes.len() {
-        4 => bytes.copy_from_slice(&value[..4]),
-        8 => bytes.copy_from_slice(&value),
-        _ => bytes
-            .iter_mut()
-            .zip(value)
-            .for_each(|(to, from)| *to = from),
     }
 }

@@ -1,9 +1,11 @@
 //! What a gang has written while memory is frozen, and that only it can see as yet.
 
 use rustc_hash::FxHashMap;
+use slab::Slab;
 use smallvec::SmallVec;
 
-use super::{Memory, fill};
+use super::region::Region;
+use super::word::fill;
 
 /// No aligned access crosses a line, and a word has a bit for each of its bytes.
 const LINE: usize = 64;
@@ -96,7 +98,7 @@ impl Overlay {
         };
         let (line, offset) = (&self.lines[index], address as usize % LINE);
         let (own, all) = (
-            super::value_of(&line.bytes[offset..][..bytes]),
+            super::word::value_of(&line.bytes[offset..][..bytes]),
             (1 << bytes) - 1,
         );
         match line.written >> offset & all {
@@ -111,10 +113,10 @@ impl Overlay {
     }
 
     /// Makes the writes visible to all.
-    pub fn commit(&mut self, memory: &mut Memory) {
+    pub fn commit(&mut self, regions: &mut Slab<Region>) {
         for line in self.lines.drain(..) {
             // Another gang may have freed it, in a program that races.
-            let Some(region) = memory.regions.get_mut(line.region) else {
+            let Some(region) = regions.get_mut(line.region) else {
                 continue;
             };
             // The host's memory need not start on a line, so this may be negative.

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use std::slice;
 use std::sync::Arc;
 
-use crate::check::Shadow;
+use super::shadow::Shadow;
 
 /// Libraries read or update a byte through the word around it, so storage ends on a whole word.
 const WORD: usize = 8;

@@ -8,16 +8,15 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{
-    Access, Action, Barrier, Collective, Control, Parameter, Pc, Routine, Site, Step, guesses,
-    order,
-};
+use super::steps::{Access, Action, Barrier, Collective, Control, Parameter, Pc, Routine, Step};
+use super::{guesses, order};
 use crate::arithmetic::atomic::Update;
 use crate::arithmetic::{self, Compute, Operands};
 use crate::fault::Cause;
 use crate::lanes::{Slot, Source, WARP};
 use crate::memory::window;
-use crate::program::Object;
+use crate::object::Object;
+use crate::site::Site;
 
 /// The most temporary registers that one instruction needs.
 const TEMPORARIES: Slot = 10;

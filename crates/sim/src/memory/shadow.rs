@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::clock::Time;
-use crate::routine::Site;
+use crate::site::Site;
 
-/// Cells are made a page at a time, as kernels come to use them.
+/// A count of a gang's synchronisations.
+pub type Time = u32;
+
+/// Marks are made a page at a time, as kernels come to use them.
 const PAGE_BYTES: usize = 2048;
 
 /// One access that is remembered.
@@ -91,18 +93,39 @@ impl Mark {
     }
 }
 
-/// The last write of an element, and two reads by threads that nothing orders.
-#[derive(Clone, Copy, Default)]
-pub struct Cell {
-    pub write: Mark,
-    pub reads: [Mark; 2],
+/// What is remembered of each element: its last write, and two reads by threads that nothing orders.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Write,
+    FirstRead,
+    SecondRead,
 }
 
-/// Cells for elements of one size: the smallest that has been accessed in the page.
+/// The marks of elements of one size: the smallest that has been accessed in the page.
 #[derive(Default)]
-struct Page {
+pub struct Page {
     element_bits: u32,
-    cells: Vec<Cell>,
+    /// How many elements it has, or 0 before its first use.
+    elements: usize,
+    /// By role. Each stays empty until its first mark, since most arrays are only read or only written.
+    marks: [Vec<Mark>; 3],
+}
+
+impl Page {
+    #[inline(always)]
+    pub fn mark(&self, role: Role, element: usize) -> Mark {
+        let marks = &self.marks[role as usize];
+        marks.get(element).copied().unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn set_mark(&mut self, role: Role, element: usize, mark: Mark) {
+        let marks = &mut self.marks[role as usize];
+        if marks.is_empty() {
+            *marks = vec![Mark::default(); self.elements];
+        }
+        marks[element] = mark;
+    }
 }
 
 /// What the checker knows of a region.
@@ -159,20 +182,21 @@ impl Shadow {
         self.pages.clear();
     }
 
-    /// The cells of an aligned access.
+    /// The page of an aligned access, and its elements there.
     #[inline(always)]
-    pub fn cells(&mut self, offset: usize, bytes: usize) -> &mut [Cell] {
+    pub fn elements(&mut self, offset: usize, bytes: usize) -> (&mut Page, Range<usize>) {
         let (index, bits) = (offset / PAGE_BYTES, bytes.trailing_zeros());
-        let suits = |page: &Page| !page.cells.is_empty() && page.element_bits <= bits;
+        let suits = |page: &Page| page.elements > 0 && page.element_bits <= bits;
         if !self.pages.get(index).is_some_and(suits) {
             self.refine(index, bits);
         }
         let page = &mut self.pages[index];
         let start = (offset % PAGE_BYTES) >> page.element_bits;
-        let end = (start + (bytes >> page.element_bits)).min(page.cells.len());
-        &mut page.cells[start..end]
+        let end = (start + (bytes >> page.element_bits)).min(page.elements);
+        (page, start..end)
     }
 
+    /// Gives a page smaller elements, each with the marks of the one that it was part of.
     #[cold]
     fn refine(&mut self, index: usize, bits: u32) {
         self.pages
@@ -181,11 +205,11 @@ impl Shadow {
             &mut self.pages[index],
             PAGE_BYTES.min(self.bytes - index * PAGE_BYTES),
         );
-        let inherited = |cell: usize| page.cells.get(cell << bits >> page.element_bits).copied();
-        let cells = (0..bytes.div_ceil(1 << bits)).map(|cell| inherited(cell).unwrap_or_default());
-        *page = Page {
-            element_bits: bits,
-            cells: cells.collect(),
-        };
+        page.elements = bytes.div_ceil(1 << bits);
+        for marks in page.marks.iter_mut().filter(|marks| !marks.is_empty()) {
+            let inherited = |element: usize| marks[element << bits >> page.element_bits];
+            *marks = (0..page.elements).map(inherited).collect();
+        }
+        page.element_bits = bits;
     }
 }
