@@ -40,6 +40,12 @@ foreach(level IN ITEMS O0 O2)
   acc_add_cases(kernels_${level} ON fake gpu LABELS optimizer)
 endforeach()
 
+# Regions of the kinds that applications have, against the host.
+foreach(level IN ITEMS O0 O1 O2 O3)
+  acc_add_program(applications_${level} SOURCES applications.c HARNESS MODES preloaded OPTIONS -${level})
+  acc_add_cases(applications_${level} ON gpu LABELS optimizer)
+endforeach()
+
 # The maths against MPFR: its source on the host, and what the optimiser puts in a kernel on a GPU.
 find_library(MPFR libmpfr.a)
 find_library(GMP libgmp.a)

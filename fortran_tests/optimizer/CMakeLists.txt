@@ -2,3 +2,10 @@
 # GCC warns of its own temporaries where a dummy argument is reduced.
 acc_add_reduction_matrix(fortran_reductions report.f90 reductions.F90
   OPTIONS -Wno-uninitialized -Wno-maybe-uninitialized)
+
+# Regions of the kinds that applications have, against the host.
+foreach(level IN ITEMS O0 O2 O3)
+  acc_add_program(fortran_applications_${level} SOURCES applications.f90 HARNESS MODES preloaded
+    OPTIONS -${level} -Wno-uninitialized -Wno-maybe-uninitialized)
+  acc_add_cases(fortran_applications_${level} ON gpu LABELS optimizer)
+endforeach()

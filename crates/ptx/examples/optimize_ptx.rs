@@ -5,6 +5,7 @@
 
 use std::error::Error;
 use std::path::PathBuf;
+use std::time::Instant;
 use std::{env, fs};
 
 use acc_ptx::{Options, Shape, embedded, optimize};
@@ -23,7 +24,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         skipped: arguments.collect(),
         ..Options::new(90)
     };
+    let start = Instant::now();
     let optimized = optimize(&objects, &options);
+    eprintln!("The optimiser took {:.3?}.", start.elapsed());
     for kernel in &optimized.kernels {
         let gangs = |scalar| {
             let with_work = kernel

@@ -17,6 +17,7 @@ use crate::{text, verify};
 const PASSES: &[(&str, Level, Pass)] = &[
     ("warp_sync", Mended, passes::warp_sync::run),
     ("note_loops", Mended, passes::note_loops::run),
+    ("early_loads", Mended, passes::early_loads::run),
     ("updates", Mended, passes::updates::run),
     ("call_barrier", Mended, passes::call_barrier::run),
     ("pin_products", Mended, passes::pin_products::run),

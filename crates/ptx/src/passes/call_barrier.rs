@@ -4,11 +4,12 @@
 //! Nothing keeps the first worker from doing so before the others have read it. All threads make the
 //! call and meet at a barrier after it, so they can meet at the same one before.
 
+use crate::analysis::idioms::WORKERS;
 use crate::context::Context;
 use crate::ir::{Function, Instruction, Op, Operand};
 
 /// The bits of a mark that say "for workers" and "around a call".
-const WORKERS_CALL: u64 = 2 | 8;
+const WORKERS_CALL: u64 = WORKERS | 8;
 
 /// Runs the pass.
 pub fn run(_: &mut Context, function: &mut Function) -> bool {

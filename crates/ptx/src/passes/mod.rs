@@ -4,6 +4,7 @@ pub mod by_value;
 pub mod call_barrier;
 pub mod dead_code;
 pub mod divisions;
+pub mod early_loads;
 pub mod frame_copies;
 pub mod inline;
 pub mod maths;

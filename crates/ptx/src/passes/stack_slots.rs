@@ -41,7 +41,7 @@ pub fn run(context: &mut Context, function: &mut Function) -> bool {
 
     let mut is_split = BTreeMap::<Address, bool>::new();
     for &(site, address) in &found.accesses {
-        let access = &function.blocks[site.block].instructions[site.position];
+        let access = site.of(function);
         for (local, offset) in elements(access, address) {
             *is_split.entry((local, offset & !7)).or_default() |= access.opcode.ty.bits() < 64;
         }
