@@ -32,6 +32,7 @@ const PASSES: &[(&str, Level, Pass)] = &[
     ("note_start", Mended, passes::note_start::run),
     ("by_value", Full, passes::by_value::run),
     ("inline_own", Full, passes::inline::own_code),
+    ("global_atomics", Full, passes::global_atomics::run),
     ("register_limit", Mended, passes::register_limit::run),
 ];
 

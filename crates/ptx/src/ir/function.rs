@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntitySet, PrimaryMap};
 
 use super::ids::{Block, Local, Register, Symbol};
 use super::instruction::{Guard, Instruction, Operand};
@@ -116,6 +116,23 @@ impl Function {
             ty,
             is_scoped: false,
         })
+    }
+
+    /// The registers that an instruction or a branch reads, or that it returns.
+    pub fn read_registers(&self) -> EntitySet<Register> {
+        let guards = self
+            .blocks
+            .values()
+            .filter_map(|each| each.terminator.guard());
+        let reads = self.instructions().flat_map(Instruction::reads);
+        let mut all = EntitySet::with_capacity(self.registers.len());
+        for register in reads
+            .chain(guards.map(|each| each.register))
+            .chain(self.result)
+        {
+            all.insert(register);
+        }
+        all
     }
 
     /// The number of its instructions.

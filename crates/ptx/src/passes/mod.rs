@@ -6,6 +6,7 @@ pub mod dead_code;
 pub mod divisions;
 pub mod early_loads;
 pub mod frame_copies;
+pub mod global_atomics;
 pub mod inline;
 pub mod maths;
 pub mod note_loops;

@@ -4,8 +4,6 @@
 //! loops alone works on one lane in 32. Gangs are independent, so they may share a block if they use
 //! nothing that belongs to one. They may share a warp if, besides, none can wait for another.
 
-use cranelift_entity::EntitySet;
-
 use crate::analysis::effects::Effects;
 use crate::analysis::idioms::{ALL_LANES, is_lane_barrier, is_warp_check, is_whole_warp_broadcast};
 use crate::analysis::listing::Listing;
@@ -85,11 +83,7 @@ fn obstacle_to_warps(context: &Context, function: &Function) -> Option<&'static 
 /// What keeps lane 0 from running as a gang by itself, in a kernel that never forks.
 fn obstacle_to_threads(context: &Context, function: &Function) -> Option<&'static str> {
     let listing = Listing::new(&context.module, function);
-    let mut read = EntitySet::new();
-    function
-        .instructions()
-        .flat_map(Instruction::reads)
-        .for_each(|each| _ = read.insert(each));
+    let read = function.read_registers();
     let mut effects = context.summaries.of_callees(function);
     for (index, step) in listing.numbered() {
         let is_gccs = is_whole_warp_broadcast(step) || is_lane_barrier(step) || is_warp_check(step);
