@@ -9,3 +9,7 @@ foreach(level IN ITEMS O0 O2 O3)
     OPTIONS -${level} -Wno-uninitialized -Wno-maybe-uninitialized)
   acc_add_cases(fortran_applications_${level} ON gpu LABELS optimizer)
 endforeach()
+
+# The profile shows the gangs that are launched.
+acc_add_program(loop_lengths SOURCES loop_lengths.f90 HARNESS MODES preloaded OPTIONS -O2)
+acc_add_cases(loop_lengths ENV ACC_RS_PROFILE=1 ON simulated LABELS optimizer)

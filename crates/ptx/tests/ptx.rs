@@ -501,6 +501,7 @@ fn a_loop_up_to_a_scalar_needs_gangs_for_its_value() {
     ));
     let given = |n| {
         let expected = ScalarArgument {
+            is_behind: false,
             slot: 3,
             offset: 0,
             bytes: 4,

@@ -3,6 +3,7 @@
 //! The optimiser finds them, and lets the kernel take a null address to mean "in the parameter".
 
 mod groups;
+mod scalars;
 
 use std::ops::Range;
 
@@ -149,12 +150,8 @@ impl Values {
             table.overlapping(host).is_none() && table.links.at(host.start().0).is_none()
         };
         for scalar in facts.gang_loops.scalars() {
-            if let Some(clause @ Clause::Data(_)) = clauses.get(scalar.slot)
-                && let Some(host) = source_of(clause).filter(|&host| is_absent(host))
-            {
-                self.scalars
-                    .extend(read_integer(host, scalar).map(|value| (scalar, value)));
-            }
+            let value = scalars::read(clauses, scalar, is_absent);
+            self.scalars.extend(value.map(|value| (scalar, value)));
         }
         groups.retain(
             |&mut Group {
@@ -284,15 +281,6 @@ impl Values {
         let found = self.scalars.iter().find(|(known, _)| *known == scalar);
         found.map(|&(_, value)| value)
     }
-}
-
-fn read_integer(
-    host: HostRange,
-    ScalarArgument { offset, bytes, .. }: ScalarArgument,
-) -> Option<i64> {
-    let (mut word, unused) = ([0; 8], 8usize.checked_sub(bytes)?);
-    (offset + bytes <= host.len()).then(|| host.part(offset, bytes).read(&mut word[unused..]))?;
-    i64::from_le_bytes(word).checked_shr(8 * unused as u32)
 }
 
 #[cfg(test)]

@@ -25,6 +25,8 @@ const DEPTH_LIMIT: u32 = 24;
 pub struct ScalarArgument {
     /// The index of its item's address in the array.
     pub slot: usize,
+    /// Whether it is in what that item points to, as a Fortran dummy argument is.
+    pub is_behind: bool,
     /// Where it is in the item.
     pub offset: usize,
     /// Its size: 1, 2, 4 or 8.
@@ -297,8 +299,11 @@ impl Reader<'_, '_> {
                 )))
             }
             (Op::Ld, &[pointer]) if instruction.elements() == 1 => {
+                let (origins, pointer) = (&flow.origins, flow.origins.only(pointer));
+                let behind = origins.slot_behind(pointer);
                 Some(Polynomial::unknown(Unknown::Argument(ScalarArgument {
-                    slot: flow.origins.argument_slot(flow.origins.only(pointer))?,
+                    slot: behind.or(origins.argument_slot(pointer))?,
+                    is_behind: behind.is_some(),
                     offset: instruction.offset.try_into().ok()?,
                     bytes: opcode.ty.bytes() as usize,
                 })))

@@ -224,6 +224,18 @@ impl<'f> Origins<'f> {
         usize::try_from(offset / 8).ok().filter(|_| is_slot)
     }
 
+    /// The index of the item that a pointer was read from, as that to a Fortran dummy argument is.
+    pub fn slot_behind(&self, pointer: Origin) -> Option<usize> {
+        let Origin::Instruction(index) = pointer else {
+            return None;
+        };
+        let load = self.listing.at(index);
+        let (item, offset) = load.address()?;
+        (load.opcode == Opcode::new(Op::Ld, Type::U64) && load.elements() == 1 && offset == 0)
+            .then_some(())?;
+        self.argument_slot(self.only(item))
+    }
+
     /// The origin of an operand, where it has only one.
     pub fn only(&self, operand: Operand) -> Origin {
         match operand {
