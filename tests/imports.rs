@@ -13,7 +13,7 @@ use quote::ToTokens;
 use syn::{Attribute, Item, UseTree, Visibility};
 
 /// The crates that still have circles. One that has lost its last must leave this list.
-const EXEMPT: [&str; 4] = ["cli", "frontend", "ptx", "sim"];
+const EXEMPT: [&str; 1] = ["frontend"];
 
 /// The names that lead to a module or an item.
 type Names = Vec<String>;

@@ -8,7 +8,6 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::language::Language;
-use crate::nvidia;
 
 /// GCC's options whose value is the next word.
 const TAKE_A_VALUE: &str = "-o -x -I -L -l -D -U -B -J -T -u -e -z -A -MF -MT -MQ -include -imacros \
@@ -55,12 +54,17 @@ pub struct CommandLine {
 }
 
 impl CommandLine {
-    pub fn read(driver: Language, words: &[OsString]) -> Result<Self> {
+    /// Reads `words`. Beside GCC's, the options that `also_takes_a_value` have theirs in the next word.
+    pub fn read(
+        driver: Language,
+        words: &[OsString],
+        also_takes_a_value: fn(&str) -> bool,
+    ) -> Result<Self> {
         let mut words = expand(words.to_vec(), 0)?.into_iter();
         let mut arguments = Vec::new();
         while let Some(word) = words.next() {
             let takes_value = word.to_str().is_some_and(|word| {
-                TAKE_A_VALUE.split(' ').any(|name| name == word) || nvidia::takes_a_value(word)
+                TAKE_A_VALUE.split(' ').any(|name| name == word) || also_takes_a_value(word)
             });
             let missing = || format!("{} needs a value after it", word.display());
             let value = takes_value

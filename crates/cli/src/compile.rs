@@ -16,8 +16,8 @@ use crate::gcc_process;
 use crate::installation::Installation;
 pub use crate::language::Language;
 use crate::launch::{self, LaunchError};
-use crate::nvidia::Translation;
 use crate::nvidia::link::Libraries;
+use crate::nvidia::{Translation, takes_a_value};
 
 #[derive(Args)]
 #[command(
@@ -138,7 +138,7 @@ fn module_flags(
 }
 
 pub fn compile(language: Language, Options { arguments }: Options) -> Result<ExitCode> {
-    let line = CommandLine::read(language, &arguments)?;
+    let line = CommandLine::read(language, &arguments, takes_a_value)?;
     let translation = Translation::of(&line)?;
     let compiler = Compiler::for_language(language);
     let mut command = compiler.command();

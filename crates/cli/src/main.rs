@@ -22,7 +22,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use compile::Language;
 use launch::LaunchError;
@@ -96,7 +96,7 @@ fn run_as(name: &str) -> anyhow::Result<ExitCode> {
         Command::Fc(options) => compile::compile(Language::Fortran, options),
         Command::Info(options) => info::info(&options),
         Command::Doctor(options) => doctor::doctor(&options),
-        Command::Manual(options) => manual::write(&options),
+        Command::Manual(options) => manual::write(&options, &Cli::command()),
         Command::Bindings(options) => bindings::print(&options),
     }
 }

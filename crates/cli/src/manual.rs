@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
-
-use crate::Cli;
 
 /// Where each shell looks for completions, under `share`.
 const COMPLETIONS: [(Shell, &str, &str); 3] = [
@@ -24,12 +22,12 @@ pub struct Options {
 }
 
 /// The script that completes the subcommands which are not hidden.
-fn completions(shell: Shell) -> Result<String> {
+fn completions(whole: &Command, shell: Shell) -> Result<String> {
     // clap_complete's script for bash loses its way in a command whose name has a hyphen.
     const STAND_IN: &str = "accrs";
-    let whole = Cli::command();
+
     let public = whole.get_subcommands().filter(|sub| !sub.is_hide_set());
-    let mut interface = clap::Command::new(STAND_IN)
+    let mut interface = Command::new(STAND_IN)
         .version(env!("CARGO_PKG_VERSION"))
         .subcommands(public.cloned());
     let mut script = Vec::new();
@@ -37,19 +35,20 @@ fn completions(shell: Shell) -> Result<String> {
     Ok(String::from_utf8(script)?.replace(STAND_IN, "acc-rs"))
 }
 
-fn write_under(share: &Path) -> Result<()> {
+fn write_under(share: &Path, interface: &Command) -> Result<()> {
     let folder = |relative| {
         let path = share.join(relative);
         fs::create_dir_all(&path).map(|()| path)
     };
-    clap_mangen::generate_to(Cli::command(), folder("man/man1")?)?;
+    clap_mangen::generate_to(interface.clone(), folder("man/man1")?)?;
     for (shell, relative, name) in COMPLETIONS {
-        fs::write(folder(relative)?.join(name), completions(shell)?)?;
+        fs::write(folder(relative)?.join(name), completions(interface, shell)?)?;
     }
     Ok(())
 }
 
-pub fn write(Options { share }: &Options) -> Result<ExitCode> {
-    write_under(share).with_context(|| format!("cannot write under {}", share.display()))?;
+pub fn write(Options { share }: &Options, interface: &Command) -> Result<ExitCode> {
+    write_under(share, interface)
+        .with_context(|| format!("cannot write under {}", share.display()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -11,7 +11,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use super::arguments::{Arguments, DEPENDENCIES};
-use super::{Job, Next, scratch_folder};
+use super::job::{Job, Next, scratch_folder};
 
 /// The directives in which every GCC's preprocessor expands macros.
 const EXPANDED: [&str; 13] = [

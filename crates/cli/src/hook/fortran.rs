@@ -12,7 +12,7 @@ use anyhow::Result;
 use flate2::read::GzDecoder;
 
 use super::arguments::{Arguments, DEPENDENCIES};
-use super::{Job, Next, output, scratch_folder};
+use super::job::{Job, Next, output, scratch_folder};
 use crate::report;
 
 /// The options that only the preprocessor takes.

@@ -6,20 +6,20 @@
 mod arguments;
 mod c;
 mod fortran;
+mod job;
 
+use std::env;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Output};
-use std::{env, fs};
+use std::process::{Command, ExitCode};
 
-use acc_frontend::{Cores, Language, Options, Outcome};
+use acc_frontend::Language;
 use anyhow::{Context, Result, ensure};
-use tempfile::TempDir;
 
 use self::arguments::Arguments;
-use crate::launch::{self, LaunchError};
+use self::job::{Job, Next, output};
+use crate::launch;
 use crate::nvidia::dialect;
 
 /// The language that the compiler of this name reads.
@@ -30,23 +30,6 @@ pub fn language_of(program: &str) -> Option<Language> {
         "f951" => Some(Language::Fortran),
         _ => None,
     }
-}
-
-/// One run of a compiler proper.
-struct Job {
-    compiler: PathBuf,
-    arguments: Arguments,
-    /// The driver's own options. `packaging/gcc.specs` has it accept ours.
-    driver_options: Vec<Vec<u8>>,
-    language: Language,
-}
-
-/// What is to be done once the front end has run.
-enum Next {
-    /// Compile the file as the driver asked.
-    AsAsked,
-    /// End with this status.
-    Stop(ExitCode),
 }
 
 pub fn run(program: &str, language: Language, arguments: Vec<OsString>) -> Result<ExitCode> {
@@ -126,108 +109,4 @@ fn real_compiler(driver: &OsStr, program: &str, options: &[Vec<u8>]) -> Result<P
         driver.display()
     );
     Ok(found)
-}
-
-fn output(command: &mut Command) -> Result<Output> {
-    Ok(command
-        .output()
-        .map_err(|source| LaunchError::new(command, source))?)
-}
-
-fn scratch_folder() -> Result<TempDir> {
-    TempDir::with_prefix("acc-rs-").context("cannot make a temporary folder")
-}
-
-impl Job {
-    fn was_given(&self, option: &str) -> bool {
-        self.driver_options
-            .iter()
-            .any(|given| given.split(|&byte| byte == b'=').next() == Some(option.as_bytes()))
-    }
-
-    fn command(&self, arguments: &Arguments) -> Command {
-        let mut command = Command::new(&self.compiler);
-        command.args(arguments.words());
-        command
-    }
-
-    fn options(&self) -> Options {
-        let offloads = !self
-            .driver_options
-            .iter()
-            .any(|option| option == b"-Mmulticore=only");
-        Options {
-            has_openmp: self.arguments.is_on("openmp"),
-            has_managed_memory: self.was_given("-Mmanaged"),
-            cores: self.was_given("-Mmulticore").then_some(if offloads {
-                Cores::BesideGpu
-            } else {
-                Cores::Alone
-            }),
-            runs_concurrent: self.was_given("-Mstdpar"),
-            ..Options::new(self.language)
-        }
-    }
-
-    /// The preprocessed source and the preprocessor's warnings, or `None` if that fails.
-    fn preprocess(
-        &self,
-        mut arguments: Arguments,
-        scratch: &TempDir,
-    ) -> Result<Option<(Vec<u8>, Vec<u8>)>> {
-        let path = scratch.path().join("preprocessed");
-        arguments.remove(&["-o", "-P", "-v", "-version"]);
-        let mut command = self.command(&arguments);
-        let done = output(
-            command
-                .args(["-E", "-o"])
-                .arg(&path)
-                .stdin(std::process::Stdio::inherit()),
-        )?;
-        if !done.status.success() && self.arguments.input() == Some(OsStr::new("-")) {
-            io::stderr().write_all(&done.stderr)?;
-        }
-        done.status
-            .success()
-            .then(|| Ok((fs::read(&path)?, done.stderr)))
-            .transpose()
-    }
-
-    /// Runs the front end, and prints what it has to say.
-    fn rewrite(&self, text: &[u8], options: &Options) -> Result<Outcome> {
-        let rewrite = acc_frontend::rewrite(text, options);
-        let mut messages = Vec::new();
-        if rewrite.outcome == Outcome::Refused || !self.arguments.has("-w") {
-            messages.extend(rewrite.diagnostics);
-        }
-        if self.was_given("-Minfo") && rewrite.outcome != Outcome::Refused {
-            messages.extend(rewrite.report);
-        }
-        // One write, so that the reports of a parallel build do not mix.
-        io::stderr().write_all(&messages)?;
-        if self.was_given("-Mshowrewrite") {
-            io::stdout().write_all(if let Outcome::Rewritten(new) = &rewrite.outcome {
-                new
-            } else {
-                text
-            })?;
-        }
-        Ok(rewrite.outcome)
-    }
-
-    /// Compiles rewritten source, which has OpenMP's directives where it is for the cores.
-    fn finish_rewritten(&self, mut arguments: Arguments) -> Result<ExitCode> {
-        arguments.add(self.was_given("-Mmulticore").then_some("-fopenmp"));
-        self.finish(&arguments)
-    }
-
-    fn finish(&self, arguments: &Arguments) -> Result<ExitCode> {
-        let mut command = self.command(arguments);
-        let status = command
-            .status()
-            .map_err(|source| LaunchError::new(&command, source))?;
-        Ok(status
-            .code()
-            .map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
-    }
 }

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 
-use super::Translation;
 use super::toolkit::Toolkit;
 use crate::command_line::CommandLine;
 use crate::language::Language;
@@ -32,9 +31,11 @@ pub fn foreign_options(language: Language) -> Vec<&'static str> {
         .collect()
 }
 
-pub fn defaults(line: &CommandLine, translation: &Translation) -> Vec<OsString> {
+/// The options to put before GCC's `arguments`. The command line `is_nvidias` if it has any of their flags.
+pub fn defaults(line: &CommandLine, arguments: &[OsString], is_nvidias: bool) -> Vec<OsString> {
     let mentions = |start: &str| {
-        (translation.arguments.iter())
+        arguments
+            .iter()
             .any(|word| word.as_encoded_bytes().starts_with(start.as_bytes()))
     };
     let is_users_choice = |language| match language {
@@ -42,16 +43,12 @@ pub fn defaults(line: &CommandLine, translation: &Translation) -> Vec<OsString> 
         Language::Cxx => mentions("-Drestrict"),
         Language::Fortran => mentions("-std=f"),
     };
-    let nvidias = if translation.is_nvidias {
-        &NVIDIAS[..]
-    } else {
-        &[]
-    };
+    let nvidias = if is_nvidias { &NVIDIAS[..] } else { &[] };
     let mut options: Vec<_> = ([LENIENT].iter().chain(nvidias))
         .filter(|&&(language, _)| line.compiles(language) && !is_users_choice(language))
         .flat_map(|(_, options)| options.split(' ').map(OsString::from))
         .collect();
-    if translation.is_nvidias && (line.compiles(Language::C) || line.compiles(Language::Cxx)) {
+    if is_nvidias && (line.compiles(Language::C) || line.compiles(Language::Cxx)) {
         for folder in Toolkit::find().header_folders() {
             options.extend(["-idirafter".into(), folder.into()]);
         }

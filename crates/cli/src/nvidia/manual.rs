@@ -4,10 +4,9 @@
 
 use std::{env, fs};
 
-use super::Target;
 use super::dialect::{LENIENT, NVIDIAS};
 use super::openmp::OpenMp;
-use super::table::{Effect, SECTIONS};
+use super::table::{Effect, SECTIONS, Target};
 use crate::language::Language;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/nvidia-flags.md");

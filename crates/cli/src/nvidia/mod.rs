@@ -23,7 +23,7 @@ use crate::language::Language;
 use lookup::Flag;
 pub use lookup::takes_a_value;
 use openmp::OpenMp;
-use table::Effect;
+use table::{Effect, Target};
 
 /// The subcommand and the flag that a link with the name of one of their compilers stands for.
 pub fn stand_in(name: &str) -> Option<[&'static str; 2]> {
@@ -34,14 +34,6 @@ pub fn stand_in(name: &str) -> Option<[&'static str; 2]> {
         _ => return None,
     };
     Some([subcommand, "-Mdialect"])
-}
-
-/// Where regions may run.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Target {
-    Gpu,
-    Cores,
-    Host,
 }
 
 /// A command line in GCC's words, and what it asks for that GCC has no word for.
@@ -73,7 +65,7 @@ impl Translation {
             Some(finding) if !finding.is_conditional => bail!(finding.message),
             finding => translation.suspicion = finding.map(|finding| finding.message),
         }
-        let dialect = dialect::defaults(line, &translation);
+        let dialect = dialect::defaults(line, &translation.arguments, translation.is_nvidias);
         translation.defaults.extend(dialect);
         Ok(translation)
     }

@@ -7,9 +7,16 @@ use Effect::{
     CudaLibrary, Fallback, For, Gcc, Link, Managed, Mp, Note, OpenAcc, Refuse, Runs, Stdpar, Trap,
 };
 
-use super::Target;
 use super::openmp::OpenMp;
 use crate::language::Language;
+
+/// Where regions may run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Gpu,
+    Cores,
+    Host,
+}
 
 /// What a flag does. A flag with no effect only tunes NVIDIA's compilers, or asks for GCC's default.
 #[derive(Clone, Copy, PartialEq)]
