@@ -36,6 +36,8 @@ if(ACC_OFFLOAD)
   foreach(level IN ITEMS O0 O2)
     acc_add_program(private_values_${level} HARNESS SOURCES private_values.c MODES preloaded OPTIONS -${level})
     acc_add_cases(private_values_${level} ON emulated fake gpu)
+    acc_add_test(private_values_${level} NAME the_checker_tells_of_the_choice ENV ACC_RS_CHECK=1
+      CASE a_scalar_does_not_have_the_devices ON emulated fake gpu STDERR "gets the host.s value of .* has another")
   endforeach()
 endif()
 

@@ -67,3 +67,18 @@ CASE(the_array_of_a_function_that_is_running_stays_present)
     acc_copyout(mine, sizeof mine);
     CHECK_EQ(first_on_host(mine), 16);
 }
+
+__attribute__((noipa)) static int abandon_and_read(int first)
+{
+    int mine[N];
+    fill(mine, first);
+#pragma acc enter data copyin(mine)
+    return first_on_device(mine);
+}
+
+/* Nothing tells a second run from the same call apart from the first. */
+CASE(the_checker_finds_what_an_earlier_run_left) // ENV ACC_RS_CHECK=1 STDERR "that the host has changed"
+{
+    for (volatile int round = 0; round < 2; round++)
+        abandon_and_read(10 * round);
+}

@@ -2,9 +2,9 @@
 
 use std::ffi::{CStr, CString, c_void};
 
-use acc_ptx::{Level, Options, PrivateItem, Shape};
+use acc_ptx::{Level, Options, Shape};
 
-use crate::address::{HostAddr, HostRange, POINTER_SIZE};
+use crate::address::{HostAddr, HostRange};
 use crate::config::settings;
 use crate::ids::Geometry;
 
@@ -40,14 +40,6 @@ pub enum Dialect {
     OpenAcc,
     /// A `target` construct.
     OpenMp,
-}
-
-/// All of a `firstprivate` variable. gfortran gives a dummy array the size of a pointer.
-pub fn whole_of(host: HostRange, item: &PrivateItem) -> HostRange {
-    let is_cut_short = host.len() == POINTER_SIZE && item.extent > POINTER_SIZE;
-    // SAFETY: the region reads that far as it starts, and would do so in this very memory on the host.
-    let whole = unsafe { HostRange::new(host.start(), item.extent) };
-    whole.filter(|_| is_cut_short).unwrap_or(host)
 }
 
 /// The GPU code of one executable or shared library.

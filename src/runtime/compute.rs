@@ -109,7 +109,8 @@ unsafe fn offload(
         values.take(&work, &kernel.facts, clauses)?;
     }
     if let Some(function) = code {
-        firstprivate::set_apart(device, function, clauses);
+        // SAFETY: the caller's promise.
+        unsafe { firstprivate::set_apart(&mut work, function, clauses) }?;
     }
     let finish_arguments = |addresses: &mut [DeviceAddr]| values.take_pointers(addresses);
     let launched = device

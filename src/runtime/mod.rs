@@ -23,6 +23,10 @@ pub mod default_queue;
 mod device;
 mod dump;
 mod emulation;
+#[allow(
+    unsafe_code,
+    reason = "only its kernel tells the size of a dummy array"
+)]
 mod firstprivate;
 mod gate;
 mod geometry;
