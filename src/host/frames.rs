@@ -87,8 +87,8 @@ impl Frame {
 
     /// Whether another frame now has `address`, which was this one's, in the call from `caller`.
     ///
-    /// Unwinding takes as long as a launch. So a call that has found the frame running is not asked
-    /// again while it comes from the same depth, and the frame's return address is as it was.
+    /// Unwinding takes as long as a launch. So a "no" is remembered for as long as the same caller asks
+    /// from the same depth of the stack, and the frame's return address is unchanged.
     pub fn has_lost(self, address: HostAddr, caller: HostAddr) -> bool {
         static FOUND_RUNNING: [AtomicU64; 1024] = [const { AtomicU64::new(0) }; 1024];
         let circumstances =

@@ -40,7 +40,8 @@ pub fn is_on() -> bool {
     READERS.load(Relaxed) != 0
 }
 
-/// The profile must cost little beside a short launch, so alone it is spared what it would ignore.
+/// The profile must cost little beside a short launch, so if it is the only reader, the events that it
+/// would ignore are not emitted.
 #[inline]
 pub(super) fn want(action: &Action<'_>) -> bool {
     READERS.load(Relaxed) != 1 << Reader::Profile as u32

@@ -28,7 +28,8 @@ pub fn catch_up(device: &'static Device) -> Result {
         serials,
         mut new,
     } = device.images.claim_registered();
-    // A variable that two images have is OpenACC's, whose regions are not waited for.
+    // OpenACC's images come first, so that the present table has their copy of a variable that both
+    // kinds have. OpenMP's regions are synchronous, and so can copy it in and back.
     new.sort_by_cached_key(|(_, image)| image.dialect());
     for image in device.images.remove_all_but(&serials) {
         remove_variables(device, &image.variables);

@@ -226,7 +226,7 @@ impl Work {
             .map(|(_, fence)| fence)
     }
 
-    /// Puts the work so far before the fences of other threads, which may free what it uses.
+    /// Makes other threads' later fences cover the work so far, since they may free memory that it uses.
     pub fn publish(&mut self) -> Result {
         if let UsedChannel::Queued(on) = &self.used
             && self.is_pending

@@ -165,8 +165,8 @@ impl Laps {
         Ok(())
     }
 
-    /// The GPU's clock is set by the host's without a wait: work cannot have begun before it was
-    /// queued, nor have ended later than now, and each breach of that corrects the reference.
+    /// Reports a lap's time, and its start on the host's clock. The offset between the two clocks is
+    /// corrected whenever work would seem to have begun before it was queued, or to end in the future.
     fn report(&mut self, driver: &Driver, lap: &Lap) -> Result {
         let elapsed = Duration::from_secs_f64(lap.end.seconds_since(driver, lap.start)?.max(0.0));
         let (reference, reference_time) = self.reference.unwrap_or((lap.start, lap.queued));

@@ -74,8 +74,8 @@ impl Staging {
         self.fetcher.clear(driver).and(unpinned)
     }
 
-    /// Counts a large copy, and says how many buffers the bytes so far are worth pinning.
-    /// None means that the driver's own copy, on one thread, is the better.
+    /// Counts a large copy, and says how many pinned buffers the bytes moved so far justify.
+    /// Zero means that the driver's own copy, on one thread, is faster.
     fn earned_depth(&self, bytes: usize) -> usize {
         let moved = self.large_bytes_moved.fetch_add(bytes, Ordering::Relaxed) + bytes;
         if moved < WORTH_PINNING_AFTER || copy_team::threads() == 1 {

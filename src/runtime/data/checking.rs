@@ -1,4 +1,4 @@
-//! What a construct does for the data checker: poisons new memory, and says what it relies on.
+//! What a construct does for the data checker: fills new memory with a pattern, and reports the data that it uses.
 
 use super::Lifetime;
 use super::outgoing::Outgoing;

@@ -1,7 +1,7 @@
 //! Works out which `declare` variables an `update` directive named.
 //!
 //! GCC drops each whole one from the directive, and passes neither its name nor the direction. So we
-//! keep the bytes on which host and device last agreed, and copy from the side that has left them.
+//! keep the bytes on which host and device last agreed, and copy from the side that has changed since.
 //!
 //! - A directive with no item left has lost at least one, and every variable is considered.
 //! - Any other may have lost none. It copies only in the direction of its own items, and only
@@ -77,7 +77,7 @@ impl Update<'_> {
         self.habits?.get(&variable.host.start()).copied()
     }
 
-    /// For a directive with items, which must cost little where it has lost none.
+    /// Which way to copy for a directive that has other items. Most name no such variable, so it must be cheap.
     fn beside_items(
         &self,
         work: &mut Work,
@@ -104,7 +104,7 @@ impl Update<'_> {
         })
     }
 
-    /// For a directive with no items.
+    /// Which way to copy for a directive that has no items left.
     fn alone(&self, work: &mut Work, variable: &mut DeclaredVariable) -> Result<Option<Direction>> {
         let Changes { on_host, on_device } = variable.changes(work)?;
         Ok(match (on_host, on_device) {

@@ -86,9 +86,10 @@ pub fn enter(
     let device = work.device;
     let unmanaged = managed::enter(work, clauses, lifetime);
     let clauses = unmanaged.as_deref().unwrap_or(clauses);
-    // Memory that is only created may next be used on any queue, so it cannot come from this one's past.
+    // Memory that is only created may next be used on any queue, so it cannot be a block that this queue's
+    // earlier work may still be using.
     let is_only_created = |clause: &Clause| matches!(clause, Clause::Data(data) if !data.copy_in);
-    // Nor can a graph's, which may be replayed on any stream.
+    // The same holds for a graph's memory, since the graph may be replayed on any stream.
     let channel = work
         .channel_id()
         .filter(|_| !work.is_captured())

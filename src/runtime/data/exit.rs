@@ -57,7 +57,7 @@ pub fn exit(
 ) -> Result {
     let (device, queue) = (work.device, work.queue);
     let mut leaving = Leaving::default();
-    // Once our holds are gone, another thread's release may be the last.
+    // Once the counts are lowered, another thread may free the data that this work still uses.
     let published = work.publish();
     let mut table = device.settled_table(
         Device::write_table,
@@ -133,7 +133,7 @@ impl Leaving {
                     };
                     if mapping.is_unheld() {
                         unheld.push(mapping.host);
-                        // Its neighbours in the block may outlast it, and leave on another queue.
+                        // Other data in the same block may be released later, on another queue.
                         let backing = mapping.backing;
                         work.note_use(table, backing);
                     }

@@ -166,7 +166,7 @@ impl Pool {
             action: Action::Allocate(reserved),
         };
         let start = observe::span(event, || self.backend.allocate(reserved))?;
-        let wants_more = self.state.lock().policy.is_regretting();
+        let wants_more = self.state.lock().policy.may_raise_limit();
         let free = wants_more.then(|| self.backend.free_memory()).transpose()?;
         let mut state = self.state.lock();
         if let Some(free) = free {

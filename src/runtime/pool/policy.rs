@@ -49,7 +49,7 @@ impl Policy {
         self.last_limit
     }
 
-    /// Loose blocks are easier to reuse, but a pool that has `reserved` much cannot spare the room.
+    /// How coarsely sizes are rounded up. Coarse sizes are easier to reuse, but waste too much in a large pool.
     pub fn fit(&self, reserved: usize) -> Fit {
         if reserved < self.memory / 16 {
             Fit::Loose
@@ -58,17 +58,17 @@ impl Policy {
         }
     }
 
-    /// Whether an allocation may be one that a higher limit would have saved.
-    pub fn is_regretting(&self) -> bool {
+    /// Whether memory has gone back that a higher limit would have kept, and the limit can rise.
+    pub fn may_raise_limit(&self) -> bool {
         self.given_back > 0 && self.first_limit < self.last_limit
     }
 
     /// Notes an allocation of `bytes`, which left the device `free` ones.
     pub fn note_growth(&mut self, bytes: usize, free: usize) {
-        let regretted = bytes.min(self.given_back);
-        self.given_back -= regretted;
+        let asked_again = bytes.min(self.given_back);
+        self.given_back -= asked_again;
         let ceiling = (free / 4).clamp(self.first_limit, self.last_limit);
-        self.limit = (self.limit + regretted).min(ceiling);
+        self.limit = (self.limit + asked_again).min(ceiling);
     }
 
     /// Notes that `bytes` went back to keep within the limit.

@@ -45,7 +45,7 @@ impl Queues {
         })
     }
 
-    /// Puts a call's work so far before every later fence.
+    /// Makes every later fence cover the call's work so far.
     pub fn publish(&self, queue: QueueId, on: &ChannelRef) -> Result {
         on.channel.mark_if_borrowed()?;
         self.schedule.lock().stamp(queue, on.id);
@@ -112,7 +112,7 @@ impl Queues {
         )
     }
 
-    /// The channel of `fence`, if it is not known to have passed it.
+    /// The channel of `fence`, unless its work up to the fence is known to be done.
     pub fn short_of(&self, fence: Fence) -> Option<ChannelRef> {
         self.schedule.lock().short_of(fence)
     }

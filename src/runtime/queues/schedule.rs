@@ -12,10 +12,11 @@ use crate::ids::QueueId;
 /// The streams that a device creates for its queues. Each costs about half a megabyte there.
 pub const MOST_CHANNELS: usize = 32;
 
-/// How many queues that are done with may gather before they are forgotten.
+/// How many idle queues are remembered before a sweep forgets them.
 const MOST_SPENT_QUEUES: usize = 4096;
 
-/// A channel, and the time at which it was looked up: once it is idle, all before then is done.
+/// A channel, and the time at which it was looked up. If it is later found idle, all the work that it
+/// had by that time is done.
 #[derive(Clone)]
 pub struct ChannelRef {
     /// The channel's name.
@@ -232,7 +233,7 @@ impl Schedule {
         self.advance(queue, id, 1)
     }
 
-    /// Puts the work that has reached the stream before every later fence.
+    /// Makes every later fence cover the work that has reached the stream so far.
     pub fn stamp(&mut self, queue: QueueId, id: ChannelId) -> Fence {
         self.advance(queue, id, 0)
     }
@@ -285,7 +286,7 @@ impl Schedule {
             .then(|| self.refer_to(state.channel))
     }
 
-    /// The channel of `fence`, if it is not known to have passed it.
+    /// The channel of `fence`, unless its work up to the fence is known to be done.
     pub fn short_of(&self, fence: Fence) -> Option<ChannelRef> {
         let id = fence.channel?;
         (self.channels.get(id.0 as usize)?.completed < fence.tick).then(|| self.refer_to(id))

@@ -1,4 +1,4 @@
-//! The devices that there are, and the one that a thread uses until it chooses: rules 4 and 5.
+//! The devices that there are, and the one that a thread uses until it chooses.
 
 use std::sync::LazyLock;
 
@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::ids::DeviceType;
 use crate::runtime::platform;
 
-/// Rule 4.
+/// The type and the number that the variables give, or else the rank's binding.
 pub static ENVIRONMENT: LazyLock<(Option<DeviceType>, Option<u32>)> = LazyLock::new(|| {
     let config = settings();
     let binds = config.bind.is_some() && config.device_type != Some(DeviceType::Host);
@@ -39,7 +39,7 @@ pub fn count_for_program(device_type: DeviceType) -> Result<u32> {
     Ok(count(device_type))
 }
 
-/// Rules 4 and 5 for the type.
+/// The type of a thread that has chosen none.
 pub fn default_type() -> DeviceType {
     ENVIRONMENT.0.unwrap_or_else(|| {
         // A broken driver is reported as soon as its GPU is asked for.

@@ -1,8 +1,8 @@
 //! Which device a thread uses.
 //!
-//! Type and number are settled apart, each by the first of these that gives one:
+//! A device has a type and a number. Each of the two comes from the first of these that gives it:
 //! 1. the thread's own last choice;
-//! 2. the CUDA context that the program made current on it, unless rule 4 has a say;
+//! 2. the CUDA context that the program made current on it, unless rule 4 gives one;
 //! 3. the last choice that any thread had made at this thread's first call;
 //! 4. `ACC_DEVICE_TYPE` and `ACC_DEVICE_NUM`, then the rank's binding;
 //! 5. GPU 0, or the host where there is none.

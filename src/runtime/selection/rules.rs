@@ -10,7 +10,7 @@ use crate::error::{Result, unless_device_gone};
 use crate::ids::DeviceType;
 use crate::runtime::{Device, platform};
 
-/// What one rule says.
+/// A type and a number, of which either may be left open.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(8))]
 struct Choice {
@@ -26,11 +26,11 @@ const NO_CHOICE: Choice = Choice {
 
 struct ThreadState {
     own: Cell<Choice>,
-    /// Rule 3, fixed at the thread's first call.
+    /// The last choice that any thread had made at this thread's first call.
     inherited: Cell<Option<Choice>>,
-    /// What rule 2 said last.
+    /// The GPU of the program's own CUDA context, when that was last asked for.
     programs_gpu: Cell<Option<u32>>,
-    /// What the rules gave, where rule 2 had no say. It holds until the thread chooses again.
+    /// The device, if it does not depend on the thread's CUDA context. It holds until the thread chooses again.
     settled: Cell<Option<&'static Device>>,
     /// The device that the current call concerns, for its error message.
     concerned: Cell<Option<&'static Device>>,
@@ -52,7 +52,7 @@ thread_local! {
 static LAST_CHOICE: AtomicCell<Choice> = AtomicCell::new(NO_CHOICE);
 
 impl ThreadState {
-    /// Rule 2. Once the driver can no longer say, the thread stays where its data was.
+    /// The GPU whose context the program has made current. Once the driver can no longer say, the thread stays where its data was.
     #[inline]
     fn programs_gpu(&self) -> Result<Option<u32>> {
         // Looking for GPUs is what loads the driver.
@@ -71,7 +71,7 @@ impl ThreadState {
         })
     }
 
-    /// The type, unless rule 2 could take the thread off the host.
+    /// The type, unless the thread is on the host by default and its CUDA context could change that.
     #[inline]
     fn known_type(&self) -> Option<DeviceType> {
         let inherited = self.inherited().device_type;
@@ -88,7 +88,7 @@ impl ThreadState {
         })
     }
 
-    /// The number, unless rule 2 has a say, which takes a call to the driver.
+    /// The number, unless it depends on the thread's CUDA context, which takes a call to the driver.
     #[inline(always)]
     fn known_number(&self, device_type: DeviceType) -> Option<u32> {
         let inherited = self.inherited().number.map(u32::from);
