@@ -244,6 +244,27 @@ fn share(flow: &Flow, division: &Instruction) -> Option<GangLoop> {
     })
 }
 
+/// A value that GCC computes and then, in the same register, replaces by a minimum or maximum with another.
+fn clamped<'f>(flow: &Flow<'f>, operand: Operand) -> Option<(Origin, &'f Instruction)> {
+    let [first, second] = flow.origins.all(Location::Register(operand.register()?))[..] else {
+        return None;
+    };
+    [(first, second), (second, first)]
+        .into_iter()
+        .find_map(|(value, clamp)| {
+            let Origin::Instruction(index @ 1..) = clamp else {
+                return None;
+            };
+            let (before, clamp) = (flow.at(index - 1), flow.at(index));
+            let is_clamp = matches!(clamp.op(), Op::Min | Op::Max)
+                && !clamp.opcode.ty.is_float()
+                && clamp.sources[0] == clamp.results[0].into()
+                && before.results == clamp.results
+                && before.guard.or(clamp.guard).is_none();
+            is_clamp.then_some((value, clamp))
+        })
+}
+
 struct Reader<'t, 'f> {
     flow: &'t Flow<'f>,
     is_unsigned: bool,
@@ -257,8 +278,26 @@ impl Reader<'_, '_> {
         depth: u32,
     ) -> Option<Polynomial<Unknown>> {
         let flow = self.flow;
+        if let Some((first, clamp)) = clamped(flow, operand) {
+            let bits = clamp.opcode.ty.bits();
+            let operands = [
+                self.of_origin(first, bits, depth + 1)?,
+                self.polynomial(clamp.sources[1], bits, depth + 1)?,
+            ];
+            let kind = clamp.opcode.ty.kind();
+            return Some(Polynomial::unknown(Unknown::Combined(
+                clamp.op(),
+                kind,
+                Box::new(operands),
+            )));
+        }
+        self.of_origin(flow.origins.only(operand), bits, depth)
+    }
+
+    fn of_origin(&mut self, origin: Origin, bits: u32, depth: u32) -> Option<Polynomial<Unknown>> {
+        let flow = self.flow;
         flow.spend(1).filter(|()| depth < DEPTH_LIMIT)?;
-        let instruction = match flow.origins.only(operand) {
+        let instruction = match origin {
             Origin::Constant(value) => return Some(Polynomial::constant(sign_extend(value, bits))),
             Origin::Instruction(index) => flow.at(index),
             _ => return None,
