@@ -39,6 +39,7 @@ acc_add_race(a_running_sum "lanes on output" "reads: output.i. = output" "writes
 acc_add_race(workers_that_shift_in_place "workers on input" "reads: input.i. = input" "writes: input.i. = input" "another writes. Make that loop .seq")
 acc_add_race(a_counter_that_is_read_apart_from_its_update "lanes on next" "reads: slot = next" "atomically updates: .*atomic update" "atomic capture")
 acc_add_race(a_region_with_no_loop_directive "gangs on input" "writes: input.i. .= 2" "reads: input.i. .= 2" "with a .loop. directive")
+acc_add_race(a_region_with_many_gangs_and_no_loop "gangs on input" "writes: input.7. .= 3" "reads: input.7. .= 3" "Every gang runs all")
 acc_add_race(a_search_that_any_iteration_may_answer "gangs on found" "writes: found = i" "writes: found = i" "make the write .atomic")
 acc_add_race(a_row_sum_that_all_gangs_share "gangs on sum" "reads: output.row. = sum" "writes: .*reduction" "uses it. Make it .private")
 acc_add_mistake(create_in_place_of_copyin STDERR "a read of input that nothing has written"
@@ -49,3 +50,7 @@ acc_add_mistake(a_loop_that_goes_one_too_far
   FAILS "lane 3 writes small out of bounds at mistakes.c:[0-9]+:  small.i. = 7" "2 bytes at offset 6.* mapped 6 B of small")
 acc_add_mistake(an_address_that_outlives_its_data
   FAILS "reads input after its release at mistakes.c:[0-9]+:  output.i. = kept")
+
+acc_add_mistakes(simulated_references references.cpp)
+acc_add_mistake(a_reduction_on_a_reference NO_STDERR __acc_rs
+  FAILS "variable of a reduction through a host pointer at references.cpp:[0-9]+:" "Reduce into a local variable")

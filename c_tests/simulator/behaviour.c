@@ -3,6 +3,7 @@
 #include <openacc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "check.h"
 
@@ -44,7 +45,30 @@ CASE(one_device_cannot_use_anothers_memory) // DEVICES 2 FAILS "writes elsewhere
     elsewhere[0] = 1;
 }
 
-CASE(a_trap_has_its_line) // FAILS "stops at behaviour.c:[0-9]+:  abort" "It is in abort"
+#pragma acc routine(strlen) seq
+
+/* The library reads the end of a string as a whole word, of which a part is outside the array. */
+static size_t length_on_device(int mapped)
+{
+    static char text[] = "eleven long, and then more";
+    size_t length;
+    text[11] = mapped == 12 ? 0 : ',';
+#pragma acc parallel num_gangs(1) copyin(text[0 : mapped]) copyout(length)
+    length = strlen(text);
+    return length;
+}
+
+CASE(a_string_may_end_within_a_word) // ENV ACC_RS_CHECK=1 NO_STDERR .
+{
+    CHECK_EQ(length_on_device(12), 11);
+}
+
+CASE(a_fault_in_a_library_has_the_line_of_its_call) // FAILS "reads text out of bounds at behaviour.c:[0-9]+:  length = strlen" "It is in strlen"
+{
+    length_on_device(16);
+}
+
+CASE(a_trap_has_its_line) // FAILS "stops at behaviour.c:[0-9]+:  abort"
 {
     volatile int fails = 1;
     int does_fail = fails;

@@ -120,6 +120,14 @@ CASE(a_region_with_no_loop_directive)
     RIGHT(input[9] == 20);
 }
 
+/* The optimiser puts many such gangs in one warp, and the report must still speak of gangs. */
+CASE(a_region_with_many_gangs_and_no_loop)
+{
+    EITHER("acc parallel num_gangs(4096)", "acc parallel num_gangs(1)")
+    input[7] *= 3;
+    RIGHT(input[7] == 24);
+}
+
 CASE(a_search_that_any_iteration_may_answer)
 {
     int found = -1;

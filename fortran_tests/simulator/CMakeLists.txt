@@ -18,3 +18,4 @@ acc_add_mistake(a_stencil_that_passes_the_edge
   FAILS "reads u out of bounds at mistakes.F90:[0-9]+:  v.i, j. = u.i, j . 1" "at offset 32768")
 acc_add_mistake(a_pointer_as_a_bound
   FAILS "reads shape%rows through a host pointer at mistakes.F90:[0-9]+:  do i = 1, shape%rows")
+acc_add_mistake(an_update_of_some_rows FAILS "is only partly present" "section with gaps.* Name whole columns")

@@ -29,6 +29,8 @@ program mistakes
     call difference(grid, next)
   case ('a_pointer_as_a_bound')
     call fill(next)
+  case ('an_update_of_some_rows')
+    call fetch_rows(grid)
   case default
     call unknown_case()
   end select
@@ -43,6 +45,17 @@ contains
 #else
     if (condition) continue
 #endif
+  end subroutine
+
+  subroutine fetch_rows(u)
+    real(8), intent(inout) :: u(n, n)
+    !$acc data copyin(u)
+#ifdef MENDED
+    !$acc update self(u(:, :))
+#else
+    !$acc update self(u(2:5, :))
+#endif
+    !$acc end data
   end subroutine
 
   subroutine residual(u)

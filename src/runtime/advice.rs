@@ -4,6 +4,7 @@ use super::{Device, dump, registry};
 use crate::address::{HostRange, POINTER_SIZE};
 use crate::error::Error;
 use crate::host::pages;
+use crate::host::symbols::Libraries;
 use crate::ids::DeviceKind;
 use crate::image::Dialect;
 use crate::observe::variable_name;
@@ -134,6 +135,14 @@ fn overlap(error: &Error, device: &Device, host: HostRange) -> Vec<String> {
     if matches!(error, Error::PartlyPresent(_)) {
         lines
             .push("Map the whole range the first time, or release the earlier mapping.".to_owned());
+        let is_fortran = || Libraries::EVERYWHERE.find(c"_gfortran_set_args").is_some();
+        if found.is_some_and(|mapping| mapping.host.start() < host.start()) && is_fortran() {
+            lines.push(
+                "If this is a Fortran section with gaps, such as a(2:5, :), GCC has made it too long. \
+                 Name whole columns, or build with acc-rs fc."
+                    .to_owned(),
+            );
+        }
     }
     lines
 }

@@ -99,10 +99,7 @@ impl Binary {
 
     /// The text of each PTX object.
     pub fn ptx_objects(&self) -> impl Iterator<Item = &str> {
-        memmem::find_iter(&self.bytes, "// BEGIN PREAMBLE").filter_map(|start| {
-            let rest = &self.bytes[start..];
-            str::from_utf8(&rest[..memchr::memchr(0, rest)?]).ok()
-        })
+        acc_ptx::embedded::objects(&self.bytes).into_iter()
     }
 
     /// What the optimiser would leave undone in its GPU code, on an H100.

@@ -139,6 +139,7 @@ pub unsafe extern "C" fn fake_kernels_run(
         workers,
         vector_length,
         parameters: &Vec::from_iter(program.parameter_sizes(kernel).into_iter().map(next)),
+        packing: acc_sim::Packing::Blocks,
         finds_races: false,
     };
     let outcome = program.run(&launch, memory, &Settings::default());

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use memchr::{memchr, memmem};
+
 use crate::ir::{Instruction, Op, Operand, Special};
 use crate::options::Shape;
 use crate::text;
 
 /// The PTX objects in a file. GCC embeds each as a C string.
 pub fn objects(file: &[u8]) -> Vec<&str> {
-    let strings = file.split(|byte| *byte == 0);
-    let objects = strings.filter(|bytes| bytes.starts_with(b"// BEGIN PREAMBLE"));
-    objects
-        .filter_map(|bytes| str::from_utf8(bytes).ok())
-        .collect()
+    let rests = memmem::find_iter(file, "// BEGIN PREAMBLE").map(|start| &file[start..]);
+    let texts = rests.filter_map(|rest| str::from_utf8(&rest[..memchr(0, rest)?]).ok());
+    texts.collect()
 }
 
 /// The shapes that kernels seem to have. Only the running program says for sure.

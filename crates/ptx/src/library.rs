@@ -20,6 +20,11 @@ pub const PREAMBLE: &str = ".version 6.2\n.target sm_35\n.address_size 64\n";
 /// The comment before each definition that other objects can call.
 const ANNOUNCEMENT: &str = "// BEGIN GLOBAL FUNCTION DEF: ";
 
+/// Whether a function is one that the optimiser adds to update the variable of a reduction.
+pub fn is_combiner(function: &str) -> bool {
+    function.starts_with(PREFIX) && !function.starts_with(INLINE_PREFIX)
+}
+
 /// Our maths functions.
 pub fn maths() -> Option<&'static Module> {
     static MATHS: LazyLock<Option<Module>> =

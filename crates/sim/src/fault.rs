@@ -8,11 +8,11 @@ use crate::site::Location;
 /// One thread of a launch, in OpenACC's terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Thread {
-    /// Its block.
+    /// Its gang.
     pub gang: u32,
-    /// Its row in the block.
+    /// Its worker in that gang.
     pub worker: u32,
-    /// Its place in the row.
+    /// Its lane in that worker.
     pub lane: u32,
 }
 

@@ -1,6 +1,9 @@
 //! What the caller says about a launch.
 
+use acc_ptx::Packing;
+
 use crate::fault::Thread;
+use crate::lanes::WARP;
 use crate::program::Kernel;
 use crate::site::Location;
 
@@ -54,6 +57,8 @@ pub struct Launch<'a> {
     pub workers: u32,
     /// The threads of a row.
     pub vector_length: u32,
+    /// How the program's gangs lie in those blocks. Faults and races are told in terms of them.
+    pub packing: Packing,
     /// The bytes of each parameter. What is missing is zero.
     pub parameters: &'a [&'a [u8]],
     /// Whether to look for races, where memory is checked.
@@ -65,12 +70,33 @@ impl Launch<'_> {
         self.workers as usize * self.vector_length as usize
     }
 
-    pub(crate) fn thread(&self, gang: u32, index: u32) -> Thread {
-        let width = self.vector_length.max(1);
-        Thread {
-            gang,
-            worker: index / width,
-            lane: index % width,
+    /// How many of the program's gangs a block holds.
+    pub(crate) fn gangs_per_block(&self) -> u32 {
+        match self.packing {
+            Packing::Blocks => 1,
+            Packing::Warps => self.workers,
+            Packing::Threads => self.vector_length,
         }
+    }
+
+    /// The program's gang to which a thread of a block belongs.
+    #[inline(always)]
+    pub(crate) fn gang(&self, block: u32, thread: u32) -> u32 {
+        match self.packing {
+            Packing::Blocks => block,
+            Packing::Warps => block * self.workers + thread / WARP as u32,
+            Packing::Threads => block * self.vector_length + thread,
+        }
+    }
+
+    /// What the program calls a thread, given its gang and its number in its block.
+    pub(crate) fn thread(&self, gang: u32, thread: u32) -> Thread {
+        let width = self.vector_length.max(1);
+        let (worker, lane) = match self.packing {
+            Packing::Blocks => (thread / width, thread % width),
+            Packing::Warps => (0, thread % width),
+            Packing::Threads => (0, 0),
+        };
+        Thread { gang, worker, lane }
     }
 }

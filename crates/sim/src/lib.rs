@@ -24,6 +24,7 @@ mod program;
 mod routine;
 mod site;
 
+pub use acc_ptx::Packing;
 pub use check::{Finding, Party, Pattern, Race};
 pub use fault::{Cause, Fault, Thread, Use};
 pub use launch::{Interleaving, Launch, Settings};

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::thread;
 use std::time::Instant;
 
-use acc_sim::{Launch, Location, Memory, Program, Settings};
+use acc_sim::{Launch, Location, Memory, Packing, Program, Settings};
 use parking_lot::Mutex;
 
 use super::report::Reporter;
@@ -29,6 +29,7 @@ static CORES: LazyLock<usize> = LazyLock::new(|| {
 pub struct Loaded {
     pub program: Arc<Program>,
     pub kernel: acc_sim::Kernel,
+    pub packing: Packing,
     pub dialect: Dialect,
 }
 
@@ -48,6 +49,7 @@ impl Loaded {
             gangs: geometry.gangs,
             workers: geometry.workers,
             vector_length: geometry.vector_length,
+            packing: self.packing,
             parameters,
             // OpenMP's threads are ordered by locks and flags that the checker does not follow.
             finds_races: self.dialect == Dialect::OpenAcc,
@@ -70,7 +72,10 @@ impl Loaded {
         };
         note_simulated(id, outcome.lane_instructions, start.elapsed());
         print(&outcome.output);
-        let reporter = Reporter { sources, geometry };
+        let reporter = Reporter {
+            sources,
+            has_workers: self.packing == Packing::Blocks && geometry.workers > 1,
+        };
         outcome
             .findings
             .iter()

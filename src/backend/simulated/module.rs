@@ -38,7 +38,11 @@ impl SimulatedModule {
     pub fn load(device: &'static Simulator, image: &Image) -> Result<Self> {
         let dialect = image.dialect();
         let originals = Vec::from_iter(image.texts());
-        let optimized = acc_ptx::optimize(&originals, &image.optimizer_options(COMPUTE_CAPABILITY));
+        let options = acc_ptx::Options {
+            keeps_library_loads: true,
+            ..image.optimizer_options(COMPUTE_CAPABILITY)
+        };
+        let optimized = acc_ptx::optimize(&originals, &options);
         let facts = optimized
             .kernels
             .into_iter()
@@ -76,8 +80,14 @@ impl SimulatedModule {
     }
 
     fn find(&self, name: &CStr) -> Option<Loaded> {
+        let name = name.to_string_lossy();
         Some(Loaded {
-            kernel: self.program.kernel(&name.to_string_lossy())?,
+            kernel: self.program.kernel(&name)?,
+            packing: self
+                .facts
+                .get(&*name)
+                .map(|facts| facts.packing)
+                .unwrap_or_default(),
             program: Arc::clone(&self.program),
             dialect: self.dialect,
         })

@@ -12,7 +12,6 @@ use parking_lot::Mutex;
 use super::source::Sources;
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::host::pages;
-use crate::ids::Geometry;
 use crate::observe::{Bytes, Place, counted, readable, variable_name, warn};
 
 /// What an allocation is a copy of.
@@ -30,7 +29,8 @@ static REPORTED: Mutex<BTreeSet<Spot>> = Mutex::new(BTreeSet::new());
 /// The reports of one launch.
 pub struct Reporter {
     pub sources: Sources,
-    pub geometry: Geometry,
+    /// Whether a gang has several workers, so that a thread is named with its own.
+    pub has_workers: bool,
 }
 
 fn mapped(data: &Data) -> Option<&Mapped> {
@@ -71,9 +71,9 @@ impl Reporter {
     }
 
     fn thread(&self, Thread { gang, worker, lane }: Thread) -> String {
-        match self.geometry.workers {
-            1 => format!("gang {gang}, lane {lane}"),
-            _ => format!("gang {gang}, worker {worker}, lane {lane}"),
+        match self.has_workers {
+            false => format!("gang {gang}, lane {lane}"),
+            true => format!("gang {gang}, worker {worker}, lane {lane}"),
         }
     }
 
@@ -217,7 +217,17 @@ impl Reporter {
     /// What follows "a kernel failed: ".
     pub fn describe(&self, fault: &Fault) -> String {
         let location = fault.location.as_ref();
+        let (is_reducing, calls) = match fault.calls.split_last() {
+            Some((innermost, callers)) if acc_ptx::is_combiner(innermost) => (true, callers),
+            _ => (false, &fault.calls[..]),
+        };
         let (what, detail) = match &fault.cause {
+            Cause::Access { miss: Miss::Foreign, .. } if is_reducing => (
+                "updates the variable of a reduction through a host pointer".to_owned(),
+                "GCC does that where the variable is a C++ reference. \
+                 Reduce into a local variable and assign that afterwards, or build with `acc-rs c++`."
+                    .to_owned(),
+            ),
             &Cause::Access { usage, address, bytes, ref miss } => self.miss(location, usage, address, bytes, miss),
             Cause::Deadlock => (
                 "waits at a barrier that can never be passed".to_owned(),
@@ -246,7 +256,7 @@ impl Reporter {
             self.thread(fault.thread),
             self.at(location)
         );
-        if let [_, routines @ ..] = &fault.calls[..]
+        if let [_, routines @ ..] = calls
             && !routines.is_empty()
         {
             let innermost =
@@ -296,7 +306,7 @@ impl Reporter {
                     format!(
                         "The address is {host}. Name the data in a clause, in C with its length: copy(p[0:n]). \
                          A pointer inside a structure needs a clause of its own.\n\
-                         `acc-rs cc`, `c++` and `fc` map much of this unasked, and mend a reduction on a reference."
+                         `acc-rs cc`, `c++` and `fc` map much of this unasked."
                     ),
                 )
             }

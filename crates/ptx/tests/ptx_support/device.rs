@@ -90,6 +90,7 @@ impl Run<'_> {
             workers,
             vector_length,
             parameters: &[&array, &self.second_parameter(&addresses, items)],
+            packing: Packing::Blocks,
             finds_races: false,
         };
         let outcome = program.run(&launch, &mut memory, &self.settings);

@@ -261,7 +261,7 @@ impl<'a> Runner<'_, 'a, '_> {
             let registers = strand.frame.registers(&mut self.warp.rows);
             let bases = registers.read(access.base);
             let mut visit = Visit {
-                gang: self.gang.number,
+                gang: 0,
                 thread: 0,
                 site: strand.site(),
                 usage,
@@ -273,6 +273,7 @@ impl<'a> Runner<'_, 'a, '_> {
             };
             for lane in each(lanes) {
                 visit.thread = first_thread + lane as u32;
+                visit.gang = self.plan.launch.gang(self.gang.number, visit.thread);
                 visit.offset = (access.address(bases[lane]) - data.start) as usize;
                 visit.is_silent = silent >> lane & 1 != 0;
                 checker.observe(
@@ -518,7 +519,7 @@ impl<'a> Runner<'_, 'a, '_> {
         match (shadow, checker) {
             (Some(shadow), Some(checker)) => {
                 let visit = Visit {
-                    gang: self.gang.number,
+                    gang: self.plan.launch.gang(self.gang.number, thread),
                     thread,
                     site: strand.site(),
                     usage,

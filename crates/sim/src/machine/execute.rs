@@ -60,13 +60,13 @@ impl Plan<'_> {
     pub(super) fn fault(
         &self,
         cause: Cause,
-        gang: u32,
+        block: u32,
         thread: u32,
         strand: &Strand<'_>,
     ) -> Box<Fault> {
         Box::new(Fault {
             cause,
-            thread: self.launch.thread(gang, thread),
+            thread: self.launch.thread(self.launch.gang(block, thread), thread),
             location: self.program.location(strand.site()),
             calls: strand
                 .frames()

@@ -85,7 +85,8 @@ impl Program {
             parameters,
         };
         let is_checked = memory.is_checked() && launch.finds_races;
-        let mut checker = is_checked.then(|| Checker::new(memory.number_gangs(launch.gangs)));
+        let mut checker = is_checked
+            .then(|| Checker::new(memory.number_gangs(launch.gangs * launch.gangs_per_block())));
         outcome.fault = plan
             .run(memory, checker.as_mut(), &mut outcome)
             .err()

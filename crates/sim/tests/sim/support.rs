@@ -55,6 +55,7 @@ impl Kernel<'_> {
             workers,
             vector_length,
             parameters: &[&data.to_le_bytes()],
+            packing: acc_sim::Packing::Blocks,
             finds_races: true,
         };
         let outcome = program.run(&launch, &mut memory, &self.settings);
