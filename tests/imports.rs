@@ -1,4 +1,4 @@
-//! No modules import each other in a circle, in the crates or in the fake driver.
+//! No modules import each other in a circle, in any crate or in the fake driver.
 //!
 //! An import counts towards the file that defines the name, whichever module re-exports it. It is
 //! judged between the two parts of the innermost folder that holds both ends, so two folders cannot
@@ -11,9 +11,6 @@ use std::path::{Path, PathBuf};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Attribute, Item, UseTree, Visibility};
-
-/// The crates that still have circles. One that has lost its last must leave this list.
-const EXEMPT: [&str; 1] = ["frontend"];
 
 /// The names that lead to a module or an item.
 type Names = Vec<String>;
@@ -259,22 +256,9 @@ fn no_crate_has_a_circle() {
         packages.flat_map(|folder| ["src/lib.rs", "src/main.rs"].map(|root| folder.join(root)));
     let mut found = String::new();
     for root in roots.filter(|root| root.exists()) {
-        let (name, circles) = (
-            root.strip_prefix(workspace()).unwrap(),
-            circles_in_crate(&root),
-        );
-        if EXEMPT
-            .iter()
-            .any(|each| name.starts_with(format!("crates/{each}")))
-        {
-            println!("{}: {circles:#?}", name.display());
-            assert!(!circles.is_empty(), "{} needs no exemption", name.display());
-        } else {
-            found.extend(
-                circles
-                    .iter()
-                    .map(|import| format!("{}: {import}\n", name.display())),
-            );
+        for import in circles_in_crate(&root) {
+            let name = root.strip_prefix(workspace()).unwrap().display();
+            found += &format!("{name}: {import}\n");
         }
     }
     assert!(found.is_empty(), "these imports make circles:\n{found}");

@@ -6,13 +6,14 @@
 
 mod analysis;
 mod cursor;
-mod directive;
+
 mod glance;
 mod includes;
 mod library;
 mod message;
 mod model;
 mod openmp;
+mod options;
 mod passes;
 pub mod protocol;
 mod read;
@@ -24,69 +25,14 @@ use std::rc::Rc;
 pub use glance::Glance;
 pub use includes::expand_includes;
 use message::{Messages, Severity};
-use model::Unit;
+use model::{Unit, directive};
+pub use options::{Cores, Form, Language, Options};
 use read::Failure;
 use read::fortran::form;
-pub use read::fortran::form::Form;
 use source::Source;
 
 /// Enough for the deepest nesting that the readers accept, in a build with no optimisation.
 const STACK_SIZE: usize = 1 << 30;
-
-/// The language of a source file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names say it all")]
-pub enum Language {
-    C,
-    Cxx,
-    Fortran,
-}
-
-/// What else a program has, if its regions can run on the host's cores.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cores {
-    /// Nothing.
-    Alone,
-    /// Code for the GPU, which it runs while that is its device.
-    BesideGpu,
-}
-
-/// How a file is compiled.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// Its language.
-    pub language: Language,
-    /// For Fortran, its layout.
-    pub form: Form,
-    /// Whether OpenMP's directives count.
-    pub has_openmp: bool,
-    /// Whether the device can reach the heap by itself, so that pointers need no data clause.
-    pub has_managed_memory: bool,
-    /// Whether regions are to run on the host's cores. The result must then be compiled with OpenMP.
-    pub cores: Option<Cores>,
-    /// Whether `do concurrent` is a region of its own.
-    pub runs_concurrent: bool,
-    /// For Fortran, what `-fdump-fortran-original` prints for the file.
-    pub symbols: String,
-    /// For Fortran, the text of each module file that it uses.
-    pub modules: Vec<String>,
-}
-
-impl Options {
-    /// The defaults: free form, and neither OpenMP nor managed memory.
-    pub fn new(language: Language) -> Self {
-        Self {
-            language,
-            form: Form::Free,
-            has_openmp: false,
-            has_managed_memory: false,
-            cores: None,
-            runs_concurrent: false,
-            symbols: String::new(),
-            modules: Vec::new(),
-        }
-    }
-}
 
 /// What is to be compiled.
 #[derive(Clone, Debug, PartialEq, Eq)]

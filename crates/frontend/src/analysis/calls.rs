@@ -2,115 +2,37 @@
 
 use rustc_hash::FxHashMap;
 
+use super::effects::{Summaries, Summary, Use};
 use super::{Facts, accesses, scalars};
-use crate::model::{
-    Attributes, Callee, ExprKind, Procedure, Program, Stmt, StmtKind, SymbolId, Unit,
-};
+use crate::model::{Attributes, ExprKind, Procedure, Program, Stmt, StmtKind, SymbolId, Unit};
 
-/// What a procedure does with one argument.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Use {
-    /// It may write what the argument names, or points to.
-    pub writes: bool,
-    /// It sets all of that before it reads any.
-    pub defines: bool,
-    /// It may go beyond the one element that it is given.
-    pub is_array: bool,
-    /// It takes a C++ reference.
-    pub is_reference: bool,
-}
-
-impl Use {
-    const UNKNOWN: Self = Self {
-        writes: true,
-        defines: false,
-        is_array: true,
-        is_reference: true,
-    };
-}
-
-/// A procedure that changes nothing but its arguments.
-#[derive(Clone, Debug)]
-struct Summary {
-    parameters: Vec<(String, Use)>,
-    reads_outside: bool,
-}
-
-/// The procedures of the file, by name. `None` is one that may have other effects.
-#[derive(Default)]
-pub struct Summaries(FxHashMap<String, Option<Summary>>);
-
-impl Summaries {
-    /// Summarises those of the `wanted` procedures whose callees come before them in the list.
-    pub fn of(unit: &Unit, program: &Program, wanted: &[usize]) -> Self {
-        let mut summaries = Self::default();
-        for procedure in wanted.iter().map(|&index| &program.procedures[index]) {
-            let summary = summarise(
-                Facts {
-                    unit,
-                    calls: &summaries,
-                },
-                procedure,
-            );
-            // Overloads share a name, so each must be as harmless as any.
-            let reads_only =
-                |summary: &Summary| summary.parameters.iter().all(|(_, found)| !found.writes);
-            let merged = match summaries.0.remove(&procedure.name) {
-                None => summary,
-                Some(other) => other
-                    .zip(summary)
-                    .filter(|(one, other)| reads_only(one) && reads_only(other))
-                    .map(|(one, other)| Summary {
-                        parameters: Vec::new(),
-                        reads_outside: one.reads_outside || other.reads_outside,
-                    }),
-            };
-            summaries.0.insert(procedure.name.clone(), merged);
-        }
-        summaries
-    }
-
-    fn summary(&self, callee: &Callee) -> Option<&Summary> {
-        self.0
-            .get(&callee.name)?
-            .as_ref()
-            .filter(|_| !callee.is_on_object)
-    }
-
-    /// Whether it changes nothing but its arguments.
-    pub fn is_pure(&self, callee: &Callee) -> bool {
-        callee.is_intrinsic || callee.is_pure || self.summary(callee).is_some()
-    }
-
-    /// Whether it may read variables that are not its arguments.
-    pub fn reads_outside(&self, callee: &Callee) -> bool {
-        !callee.is_intrinsic
-            && self
-                .summary(callee)
-                .is_none_or(|summary| summary.reads_outside)
-    }
-
-    /// What it does with the argument at `position`, or of that `keyword`.
-    pub fn use_of(&self, callee: &Callee, position: usize, keyword: Option<&str>) -> Use {
-        let read_only = Use {
-            writes: false,
-            is_reference: false,
-            ..Use::UNKNOWN
+/// Summarises those of the `wanted` procedures whose callees come before them in the list.
+pub fn summaries(unit: &Unit, program: &Program, wanted: &[usize]) -> Summaries {
+    let mut summaries = Summaries::default();
+    for procedure in wanted.iter().map(|&index| &program.procedures[index]) {
+        let summary = summarise(
+            Facts {
+                unit,
+                calls: &summaries,
+            },
+            procedure,
+        );
+        // Overloads share a name, so each must be as harmless as any.
+        let reads_only =
+            |summary: &Summary| summary.parameters.iter().all(|(_, found)| !found.writes);
+        let merged = match summaries.0.remove(&procedure.name) {
+            None => summary,
+            Some(other) => other
+                .zip(summary)
+                .filter(|(one, other)| reads_only(one) && reads_only(other))
+                .map(|(one, other)| Summary {
+                    parameters: Vec::new(),
+                    reads_outside: one.reads_outside || other.reads_outside,
+                }),
         };
-        let Some(summary) = self.summary(callee) else {
-            let only_reads = callee.is_intrinsic || (callee.is_pure && callee.is_function);
-            let is_array = !callee.is_intrinsic && !callee.is_elemental;
-            return Use {
-                is_array,
-                ..if only_reads { read_only } else { Use::UNKNOWN }
-            };
-        };
-        let found = match keyword {
-            Some(keyword) => summary.parameters.iter().find(|(name, _)| name == keyword),
-            None => summary.parameters.get(position),
-        };
-        found.map_or(read_only, |&(_, found)| found)
+        summaries.0.insert(procedure.name.clone(), merged);
     }
+    summaries
 }
 
 fn summarise(facts: Facts<'_>, procedure: &Procedure) -> Option<Summary> {

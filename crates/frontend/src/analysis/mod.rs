@@ -6,6 +6,7 @@ mod affine;
 pub mod aliases;
 pub mod calls;
 pub mod dependence;
+pub mod effects;
 pub mod extents;
 pub mod jumps;
 pub mod liveness;
@@ -22,5 +23,5 @@ use crate::model::Unit;
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
     pub unit: &'a Unit,
-    pub calls: &'a calls::Summaries,
+    pub calls: &'a effects::Summaries,
 }

@@ -315,7 +315,7 @@ impl<'a> Walker<'a> {
 pub fn arguments_of<'a>(
     facts: Facts<'a>,
     call: &'a Expr,
-) -> impl Iterator<Item = (&'a Expr, super::calls::Use)> {
+) -> impl Iterator<Item = (&'a Expr, super::effects::Use)> {
     call.operands
         .iter()
         .enumerate()

@@ -4,25 +4,26 @@
 //! its children. A node that a pass made is written from its kind. So the model needs to know only
 //! what the analyses ask, and whatever it does not know reaches GCC unchanged.
 
+pub mod directive;
 mod expr;
+mod ids;
 mod stmt;
 mod symbol;
+mod types;
 
 use std::rc::Rc;
 
 use cranelift_entity::PrimaryMap;
 pub use expr::{Callee, Expr, ExprKind, Operator};
-use indexmap::IndexSet;
+pub use ids::{SymbolId, Variables};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use stmt::{Block, Counter, Jump, Loop, Stmt, StmtKind};
-pub use symbol::{Attributes, Declaration, Entity, Extent, Shape, SymbolId, Type};
+pub use symbol::{Attributes, Declaration, Entity};
+pub use types::{Extent, Shape, Type};
 
 use crate::Language;
 use crate::directive::Level;
 use crate::source::{Source, Span};
-
-/// A set of variables, in the order in which they were met.
-pub type Variables = IndexSet<SymbolId, rustc_hash::FxBuildHasher>;
 
 /// A source file, apart from its code.
 pub struct Unit {

@@ -4,6 +4,7 @@
 //! `update` of a `declare` variable, and `async` on a `data` construct.
 
 use super::Context;
+use super::gaps::{has_stride, may_have_gaps};
 use super::lookups::first_element;
 use super::pointers::{self, Request};
 use super::regions::{self, Prelude};
@@ -32,37 +33,6 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
             }
             _ => vec![stmt],
         });
-}
-
-/// Whether the elements of a Fortran item may not lie side by side.
-pub fn may_have_gaps(unit: &Unit, item: &Expr) -> bool {
-    let (array, subscripts) = if item.kind == ExprKind::Element {
-        (item.base(), item.subscripts())
-    } else {
-        (item, &[][..])
-    };
-    let (Some(entity), Some(1..)) = (unit.entity(array), unit.rank(item)) else {
-        return false;
-    };
-    let is_range = |subscript: &Expr| subscript.kind == ExprKind::Range;
-    let is_whole =
-        |subscript: &Expr| is_range(subscript) && subscript.operands.iter().all(Expr::is_absent);
-    let is_loose = entity.of.shape() == Some(Shape::Assumed)
-        && !entity.attributes.contains(Attributes::CONTIGUOUS);
-    let is_of_component = array.is_selection() && unit.rank(array.base()) > Some(0);
-    let has_holes = subscripts
-        .iter()
-        .rposition(is_range)
-        .is_some_and(|last| !subscripts[..last].iter().all(is_whole));
-    let is_describable = entity.of.scalar().is_arithmetic()
-        && !item
-            .root()
-            .is_some_and(|root| unit.has(root, Attributes::OPTIONAL | Attributes::UNNAMEABLE));
-    is_describable && (is_loose || is_of_component || has_holes || has_stride(item))
-}
-
-fn has_stride(item: &Expr) -> bool {
-    item.any(&|part| part.kind == ExprKind::Range && !part.operands[2].is_absent())
 }
 
 /// The pointer that a C item starts from, and each section that is taken through a pointer after it.

@@ -240,7 +240,7 @@ fn lookup(
                 ..
             },
             None,
-        ) if super::data_calls::may_have_gaps(unit, &variable) => Some((
+        ) if super::gaps::may_have_gaps(unit, &variable) => Some((
             if visible.is_some() || directive.defaults_to("present") {
                 Name::Present
             } else {

@@ -6,10 +6,12 @@ mod collapse;
 mod components;
 mod compound_reductions;
 mod constants;
+mod context;
 mod cores;
 mod data_calls;
 mod declared;
 mod device_directives;
+mod gaps;
 mod host_data;
 mod induction;
 mod kernels;
@@ -25,31 +27,12 @@ mod sizes;
 mod threads;
 mod views;
 
+use self::context::Context;
 use crate::Options;
-use crate::analysis::calls::{self, Summaries};
-use crate::analysis::{Facts, liveness};
+use crate::analysis::{calls, liveness};
 use crate::directive::Kind;
 use crate::message::Messages;
-use crate::model::{Attributes, Block, Procedure, Program, Unit};
-
-/// What every pass has to hand.
-pub struct Context<'a> {
-    pub unit: &'a mut Unit,
-    pub calls: &'a Summaries,
-    pub options: &'a Options,
-    pub messages: &'a mut Messages,
-    /// What is to go outside the procedures, at the place of its span.
-    pub additions: Vec<Block>,
-}
-
-impl Context<'_> {
-    pub fn facts(&self) -> Facts<'_> {
-        Facts {
-            unit: self.unit,
-            calls: self.calls,
-        }
-    }
-}
+use crate::model::{Attributes, Procedure, Program, Unit};
 
 type Pass = fn(&mut Context<'_>, &mut Procedure);
 
@@ -98,7 +81,7 @@ pub fn run(unit: &mut Unit, program: &mut Program, options: &Options, messages: 
         });
     }
     let on_device = calls::device_procedures(unit, program);
-    let calls = Summaries::of(unit, program, &on_device);
+    let calls = calls::summaries(unit, program, &on_device);
     let mut context = Context {
         unit,
         calls: &calls,

@@ -3,26 +3,11 @@
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
-use super::text;
+use super::{text, type_name};
 use crate::Language;
 use crate::library::{Function, Value};
-use crate::model::{Attributes, Block, Declaration, ExprKind, Program, Stmt, SymbolId, Type, Unit};
+use crate::model::{Attributes, Block, Declaration, ExprKind, Program, Stmt, SymbolId, Unit};
 use crate::source::{LineKind, Span};
-
-/// The name of a type that is no array. In C, only that of an integer or a pointer.
-pub fn type_name(unit: &Unit, of: &Type) -> String {
-    match of {
-        Type::Integer(8) if !unit.is_fortran() => "long".to_owned(),
-        Type::Pointer(_) => "void *".to_owned(),
-        _ if !unit.is_fortran() => "int".to_owned(),
-        Type::Integer(kind) => format!("integer({kind})"),
-        Type::Real(kind) => format!("real({kind})"),
-        Type::Complex(kind) => format!("complex({kind})"),
-        Type::Logical(kind) => format!("logical({kind})"),
-        Type::Record(name) => format!("type({name})"),
-        _ => "character".to_owned(),
-    }
-}
 
 pub fn declaration(unit: &Unit, variable: SymbolId) -> String {
     let entity = &unit.symbols[variable];

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::directive::{Clause, Directive, Kind, Name};
-use crate::model::{Expr, ExprKind, Operator, Stmt, Unit};
+use crate::model::{Expr, ExprKind, Operator, Stmt, Type, Unit};
 use crate::source::Span;
 
 /// The operands that have text inside `span`, in order.
@@ -121,7 +121,7 @@ fn made(unit: &Unit, expr: &Expr) -> String {
         },
         ExprKind::Parentheses if expr.base().root().is_some() => text(unit, expr.base()),
         ExprKind::Parentheses => format!("({})", text(unit, expr.base())),
-        ExprKind::Cast(of) => format!("({}){}", super::type_name(unit, of), term(0)),
+        ExprKind::Cast(of) => format!("({}){}", type_name(unit, of), term(0)),
         ExprKind::Conditional => format!("{} ? {} : {}", term(0), term(1), term(2)),
         ExprKind::Assign(operator) => {
             let sign = operator.map_or("", |operator| operator.spelling(is_fortran));
@@ -201,4 +201,19 @@ pub fn directive_text(unit: &Unit, stmt: &Stmt) -> Option<String> {
         .chain(outer);
     words.extend(clauses.map(|clause| clause_text(unit, clause)));
     Some(words.join(" "))
+}
+
+/// The name of a type that is no array. In C, only that of an integer or a pointer.
+pub fn type_name(unit: &Unit, of: &Type) -> String {
+    match of {
+        Type::Integer(8) if !unit.is_fortran() => "long".to_owned(),
+        Type::Pointer(_) => "void *".to_owned(),
+        _ if !unit.is_fortran() => "int".to_owned(),
+        Type::Integer(kind) => format!("integer({kind})"),
+        Type::Real(kind) => format!("real({kind})"),
+        Type::Complex(kind) => format!("complex({kind})"),
+        Type::Logical(kind) => format!("logical({kind})"),
+        Type::Record(name) => format!("type({name})"),
+        _ => "character".to_owned(),
+    }
 }

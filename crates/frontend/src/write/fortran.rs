@@ -5,7 +5,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::Piece;
-use crate::read::fortran::form::Form;
+use crate::Form;
 use crate::source::{LineKind, Origin, Source, Span};
 
 struct Assembler<'a> {

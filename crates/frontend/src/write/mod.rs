@@ -8,8 +8,8 @@ mod stmt;
 
 pub use c::assemble as assemble_c;
 use declarations::declaration;
-pub use declarations::type_name;
-pub use expr::{directive_text, text};
+
+pub use expr::{directive_text, text, type_name};
 pub use fortran::assemble as assemble_fortran;
 
 use crate::model::{Block, Program, Unit};

@@ -2,23 +2,10 @@
 
 use tree_sitter::Node;
 
+use super::declared::Declared;
 use super::{Meaning, Reader, library};
 use crate::model::{Attributes, Entity, Expr, ExprKind, Extent, Shape, SymbolId, Type};
 use crate::read::snippet::named_children;
-
-/// What one declarator declares.
-pub struct Declared<'t> {
-    /// For a function, the type is its result's.
-    pub entity: Entity,
-    /// The class before `::`.
-    pub owner: Option<String>,
-    pub parameters: Option<Node<'t>>,
-    name: Option<Node<'t>>,
-    value: Option<Node<'t>>,
-    /// The lengths of its arrays, the outermost last.
-    lengths: Vec<Expr>,
-    is_inferred: bool,
-}
 
 /// The last name in something like `a::b<T>`.
 pub fn last_name(mut node: Node<'_>) -> Node<'_> {

@@ -1,6 +1,7 @@
 //! Reads C and C++: here what stands outside functions, and in `stmt` what they hold.
 
 mod declaration;
+mod declared;
 mod expr;
 mod library;
 mod outline;
@@ -12,7 +13,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
-use self::declaration::Declared;
+use self::declared::Declared;
 use super::snippet::{Grammar, Placing, named_children};
 use super::{Failure, MOST_NESTED_STATEMENTS, Result, check_depth};
 use crate::Language;

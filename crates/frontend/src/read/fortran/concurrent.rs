@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use super::form::{self, Form};
+use super::form;
 use super::line::{Keyword, Statement, digits};
+use crate::Form;
 use crate::cursor::Cursor;
 use crate::source::{Source, Span};
 use crate::write::{self, Piece};

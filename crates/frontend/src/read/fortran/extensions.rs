@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::concurrent::statement_at;
-use super::form::{self, Form};
+use super::form;
 use super::line::{Keyword, Statement};
+use crate::Form;
 use crate::cursor::Cursor;
 use crate::source::{Source, Span};
 use crate::write::{self, Piece};

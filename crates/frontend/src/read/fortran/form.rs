@@ -1,18 +1,7 @@
 //! Turns free or fixed form into one statement to a line, with no comments or continuations.
 
+use crate::Form;
 use crate::source::{Line, LineKind, Origin, Source, Span};
-
-/// How Fortran source is laid out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// A statement may start anywhere, and `&` continues it.
-    Free,
-    /// Labels take five columns, and the sixth marks a continuation.
-    Fixed {
-        /// The last column that counts, if there is one.
-        last_column: Option<usize>,
-    },
-}
 
 pub const OPENACC: &str = "!$acc";
 pub const OPENMP: &str = "!$omp";

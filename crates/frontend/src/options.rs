@@ -1,0 +1,68 @@
+//! What the caller says about a file.
+
+/// The language of a source file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Language {
+    C,
+    Cxx,
+    Fortran,
+}
+
+/// How Fortran source is laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A statement may start anywhere, and `&` continues it.
+    Free,
+    /// Labels take five columns, and the sixth marks a continuation.
+    Fixed {
+        /// The last column that counts, if there is one.
+        last_column: Option<usize>,
+    },
+}
+
+/// What else a program has, if its regions can run on the host's cores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cores {
+    /// Nothing.
+    Alone,
+    /// Code for the GPU, which it runs while that is its device.
+    BesideGpu,
+}
+
+/// How a file is compiled.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Its language.
+    pub language: Language,
+    /// For Fortran, its layout.
+    pub form: Form,
+    /// Whether OpenMP's directives count.
+    pub has_openmp: bool,
+    /// Whether the device can reach the heap by itself, so that pointers need no data clause.
+    pub has_managed_memory: bool,
+    /// Whether regions are to run on the host's cores. The result must then be compiled with OpenMP.
+    pub cores: Option<Cores>,
+    /// Whether `do concurrent` is a region of its own.
+    pub runs_concurrent: bool,
+    /// For Fortran, what `-fdump-fortran-original` prints for the file.
+    pub symbols: String,
+    /// For Fortran, the text of each module file that it uses.
+    pub modules: Vec<String>,
+}
+
+impl Options {
+    /// The defaults: free form, and neither OpenMP nor managed memory.
+    pub fn new(language: Language) -> Self {
+        Self {
+            language,
+            form: Form::Free,
+            has_openmp: false,
+            has_managed_memory: false,
+            cores: None,
+            runs_concurrent: false,
+            symbols: String::new(),
+            modules: Vec::new(),
+        }
+    }
+}
