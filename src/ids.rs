@@ -11,6 +11,16 @@ pub enum DeviceType {
     Nvidia,
 }
 
+impl DeviceType {
+    /// What `ACC_DEVICE_TYPE` calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Host => "host",
+            Self::Nvidia => "nvidia",
+        }
+    }
+}
+
 /// What stands behind a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum DeviceKind {

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use super::shown::{InForce, Shown};
 use super::value::{self, Takes};
 
 /// The prefixes of NVIDIA's variables, from the strongest to the weakest.
@@ -89,16 +90,22 @@ impl Setting {
 pub(super) struct Environment<'a> {
     lookup: &'a mut dyn FnMut(&str) -> Option<OsString>,
     trust: Trust,
+    /// The settings that have been read so far.
+    pub(super) in_force: Vec<InForce>,
 }
 
 impl<'a> Environment<'a> {
     pub(super) fn new(lookup: &'a mut dyn FnMut(&str) -> Option<OsString>, trust: Trust) -> Self {
-        Self { lookup, trust }
+        Self {
+            lookup,
+            trust,
+            in_force: Vec::new(),
+        }
     }
 
     /// The strongest name that is set to more than blanks, and its value without them.
-    fn find(&mut self, variable: Setting) -> Option<(String, Vec<u8>)> {
-        variable.names().find_map(|name| {
+    fn find(&mut self, setting: Setting) -> Option<(String, Vec<u8>)> {
+        setting.names().find_map(|name| {
             let value = (self.lookup)(&name)?.as_bytes().trim_ascii().to_vec();
             (!value.is_empty()).then_some((name, value))
         })
@@ -107,10 +114,10 @@ impl<'a> Environment<'a> {
     /// The setting's value. `parser` is given it trimmed and in lower case.
     pub(super) fn parse<T>(
         &mut self,
-        variable: Setting,
+        setting: Setting,
         parser: impl FnOnce(&str) -> Result<T, Takes>,
     ) -> Result<Option<T>, ConfigError> {
-        let Some((name, bytes)) = self.find(variable) else {
+        let Some((name, bytes)) = self.find(setting) else {
             return Ok(None);
         };
         let text = String::from_utf8_lossy(&bytes);
@@ -124,31 +131,64 @@ impl<'a> Environment<'a> {
         }
     }
 
+    /// Takes note of the value that `read` gives for a setting.
+    pub(super) fn settle<T: Shown>(
+        &mut self,
+        setting: Setting,
+        read: impl FnOnce(&mut Self, Setting) -> Result<T, ConfigError>,
+    ) -> Result<T, ConfigError> {
+        let value = read(self, setting)?;
+        self.in_force.extend(setting.name.map(|name| InForce {
+            name,
+            value: value.shown(),
+            is_size: T::IS_SIZE,
+        }));
+        Ok(value)
+    }
+
+    /// A setting that may be left to the runtime.
+    pub(super) fn optional<T: Shown>(
+        &mut self,
+        setting: Setting,
+        parser: impl FnOnce(&str) -> Result<T, Takes>,
+    ) -> Result<Option<T>, ConfigError> {
+        self.settle(setting, |env, setting| env.parse(setting, parser))
+    }
+
+    /// A setting that has a `default`.
+    pub(super) fn or<T: Shown>(
+        &mut self,
+        setting: Setting,
+        parser: impl FnOnce(&str) -> Result<T, Takes>,
+        default: T,
+    ) -> Result<T, ConfigError> {
+        self.settle(setting, |env, setting| {
+            Ok(env.parse(setting, parser)?.unwrap_or(default))
+        })
+    }
+
     /// Whether a switch that is off by default is on.
-    pub(super) fn is_on(&mut self, variable: Setting) -> Result<bool, ConfigError> {
-        Ok(self.parse(variable, value::flag)? == Some(true))
+    pub(super) fn is_on(&mut self, setting: Setting) -> Result<bool, ConfigError> {
+        self.or(setting, value::flag, false)
     }
 
     /// The file that the setting names, if the environment may name files.
-    pub(super) fn path(&mut self, variable: Setting) -> Option<PathBuf> {
-        let (_, bytes) = self.find(variable)?;
+    pub(super) fn path(&mut self, setting: Setting) -> Option<PathBuf> {
+        let (_, bytes) = self.find(setting)?;
         (self.trust == Trust::Full).then(|| OsStr::from_bytes(&bytes).into())
     }
 
     /// The file that the setting asks to be written, unless it is switched off.
-    pub(super) fn output_path(
-        &mut self,
-        variable: Setting,
-    ) -> Result<Option<PathBuf>, ConfigError> {
-        Ok(match self.parse(variable, value::is_path)? {
-            Some(true) => self.path(variable),
+    pub(super) fn output_path(&mut self, setting: Setting) -> Result<Option<PathBuf>, ConfigError> {
+        Ok(match self.parse(setting, value::is_path)? {
+            Some(true) => self.path(setting),
             _ => None,
         })
     }
 
     /// The files of a list that semicolons divide.
-    pub(super) fn paths(&mut self, variable: Setting) -> Vec<PathBuf> {
-        let list = self.path(variable).unwrap_or_default();
+    pub(super) fn paths(&mut self, setting: Setting) -> Vec<PathBuf> {
+        let list = self.path(setting).unwrap_or_default();
         list.as_os_str()
             .as_bytes()
             .split(|&byte| byte == b';')

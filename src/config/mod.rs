@@ -3,6 +3,7 @@
 mod binding;
 mod environment;
 mod rank;
+mod shown;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -13,6 +14,7 @@ use std::sync::LazyLock;
 
 pub use binding::{Binding, Bound};
 pub use environment::{ConfigError, Trust};
+pub use shown::InForce;
 
 use crate::ids::{DeviceType, Geometry};
 use environment::{Environment, Setting};
@@ -138,91 +140,85 @@ impl Config {
         mut lookup: impl FnMut(&str) -> Option<OsString>,
         trust: Trust,
     ) -> Result<Self, ConfigError> {
-        use value::{flag, size};
+        Self::read(&mut Environment::new(&mut lookup, trust))
+    }
+
+    /// Each of this process's settings, by its name.
+    pub fn in_force() -> Result<Vec<InForce>, ConfigError> {
+        let mut lookup = |name: &str| std::env::var_os(name);
+        let mut env = Environment::new(&mut lookup, Trust::of_this_process());
+        Self::read(&mut env).map(|_| env.in_force)
+    }
+
+    fn read(env: &mut Environment<'_>) -> Result<Self, ConfigError> {
+        use value::{flag, number, size};
         let (ours, shared) = (Setting::ours, Setting::shared);
-        let mut env = Environment::new(&mut lookup, trust);
-
-        let pool_limit = match env.parse(ours("ACC_RS_POOL_LIMIT"), size(0..=1024 * TIB))? {
-            Some(limit) => Some(limit),
-            None => (env.parse(Setting::nvidias("MEM_MANAGE"), flag)? == Some(false)).then_some(0),
+        let devices = |env: &mut Environment<'_>, name| {
+            Ok(Some(env.or(ours(name), number(MAX_EMULATED_DEVICES), 0)?)
+                .filter(|&count| count > 0))
         };
-        // CUDA gives a thread at most 512 KiB of local memory.
-        let stack_size = match env.parse(
-            shared("ACC_RS_STACKSIZE", "CUDA_STACKSIZE"),
-            size(16..=512 * KIB),
-        )? {
-            Some(size) => Some(size),
-            // To libgomp, 0 means the driver's own size.
-            None => env
-                .parse(
-                    ours("GOMP_NVPTX_NATIVE_GPU_THREAD_STACK_SIZE"),
-                    size(0..=512 * KIB),
-                )?
-                .filter(|&size| size > 0)
-                .map(|size| size.max(16)),
-        };
-        let bind = env.parse(ours("ACC_RS_BIND"), value::binding)?.flatten();
-        // A launcher's variables are not addressed to us, so they stop only a program that binds.
-        let ranks = match rank::read(&mut env) {
-            Err(error) if bind.is_some() => return Err(error),
-            ranks => ranks.unwrap_or_default(),
-        };
-
-        Ok(Self {
-            device_type: env
-                .parse(shared("ACC_DEVICE_TYPE", "DEVICE_TYPE"), value::device_type)?
-                .flatten(),
-            device_num: env.parse(shared("ACC_DEVICE_NUM", "DEVICE_NUM"), value::index)?,
-            cores: env
-                .parse(
-                    shared("ACC_NUM_CORES", "NUM_CORES"),
-                    value::number(MAX_CORES),
-                )?
-                .filter(|&count| count > 0),
-            emulate: env
-                .parse(ours("ACC_RS_EMULATE"), value::number(MAX_EMULATED_DEVICES))?
-                .filter(|&count| count > 0),
-            simulate: env
-                .parse(ours("ACC_RS_SIMULATE"), value::number(MAX_EMULATED_DEVICES))?
-                .filter(|&count| count > 0),
-            seed: env
-                .parse(ours("ACC_RS_SEED"), value::number(u32::MAX))?
-                .unwrap_or(DEFAULTS.seed),
-            emulate_memory: env
-                .parse(ours("ACC_RS_EMULATE_MEMORY"), size(4 * KIB..=TIB))?
-                .unwrap_or(DEFAULTS.emulate_memory),
-            default_geometry: env
-                .parse(ours("GOMP_OPENACC_DIM"), value::geometry)?
-                .unwrap_or(DEFAULTS.default_geometry),
-            optimize: env
-                .parse(ours("ACC_RS_OPTIMIZE"), flag)?
-                .unwrap_or(DEFAULTS.optimize),
-            buffer_size: env.parse(
+        let config = Self {
+            device_type: env.settle(shared("ACC_DEVICE_TYPE", "DEVICE_TYPE"), |env, setting| {
+                Ok(env.parse(setting, value::device_type)?.flatten())
+            })?,
+            device_num: env.optional(shared("ACC_DEVICE_NUM", "DEVICE_NUM"), value::index)?,
+            cores: env.settle(shared("ACC_NUM_CORES", "NUM_CORES"), |env, setting| {
+                Ok(env
+                    .parse(setting, number(MAX_CORES))?
+                    .filter(|&count| count > 0))
+            })?,
+            bind: env.or(ours("ACC_RS_BIND"), value::binding, None)?,
+            emulate: devices(env, "ACC_RS_EMULATE")?,
+            simulate: devices(env, "ACC_RS_SIMULATE")?,
+            seed: env.or(ours("ACC_RS_SEED"), number(u32::MAX), DEFAULTS.seed)?,
+            default_geometry: env.or(
+                ours("GOMP_OPENACC_DIM"),
+                value::geometry,
+                DEFAULTS.default_geometry,
+            )?,
+            optimize: env.or(ours("ACC_RS_OPTIMIZE"), flag, DEFAULTS.optimize)?,
+            profile: env.is_on(shared("ACC_RS_PROFILE", "TIME"))?,
+            notify: env.or(
+                shared("ACC_RS_NOTIFY", "NOTIFY"),
+                value::notify,
+                DEFAULTS.notify,
+            )?,
+            synchronous: env.is_on(shared("ACC_RS_SYNCHRONOUS", "SYNCHRONOUS"))?,
+            trace: env.settle(ours("ACC_RS_TRACE"), Environment::output_path)?,
+            check: env.is_on(ours("ACC_RS_CHECK"))?,
+            proflib: env.settle(ours("ACC_PROFLIB"), |env, setting| Ok(env.paths(setting)))?,
+            emulate_memory: env.or(
+                ours("ACC_RS_EMULATE_MEMORY"),
+                size(4 * KIB..=TIB),
+                DEFAULTS.emulate_memory,
+            )?,
+            buffer_size: env.optional(
                 shared("ACC_RS_BUFFERSIZE", "BUFFERSIZE"),
                 size(4 * KIB..=GIB),
             )?,
-            pool_limit,
-            stack_size,
-            heap_size: env.parse(
+            pool_limit: env.settle(ours("ACC_RS_POOL_LIMIT"), pool_limit)?,
+            stack_size: env.settle(shared("ACC_RS_STACKSIZE", "CUDA_STACKSIZE"), stack_size)?,
+            heap_size: env.optional(
                 shared("ACC_RS_HEAPSIZE", "CUDA_HEAPSIZE"),
                 size(4 * KIB..=TIB),
             )?,
-            synchronous: env.is_on(shared("ACC_RS_SYNCHRONOUS", "SYNCHRONOUS"))?,
-            notify: env
-                .parse(shared("ACC_RS_NOTIFY", "NOTIFY"), value::notify)?
-                .unwrap_or(DEFAULTS.notify),
-            profile: env.is_on(shared("ACC_RS_PROFILE", "TIME"))?,
-            trace: env.output_path(ours("ACC_RS_TRACE"))?,
-            check: env.is_on(ours("ACC_RS_CHECK"))?,
-            proflib: env.paths(ours("ACC_PROFLIB")),
             nsight: env.path(ours("NVTX_INJECTION64_PATH")).is_some(),
             // Any other value is for libgomp to judge.
             openmp_is_on_host: env
                 .parse(ours("OMP_TARGET_OFFLOAD"), |text| Ok(text == "disabled"))?
                 == Some(true),
-            bind,
+            rank: None,
+            local_rank: None,
+        };
+        // A launcher's variables are not addressed to us, so they stop only a program that binds.
+        let ranks = match rank::read(env) {
+            Err(error) if config.bind.is_some() => return Err(error),
+            ranks => ranks.unwrap_or_default(),
+        };
+        Ok(Self {
             rank: ranks.global,
             local_rank: ranks.local,
+            ..config
         })
     }
 
@@ -243,4 +239,27 @@ impl Config {
         Self::from_lookup(record, Trust::Full).expect("an empty environment is valid");
         names
     }
+}
+
+fn pool_limit(env: &mut Environment<'_>, setting: Setting) -> Result<Option<usize>, ConfigError> {
+    Ok(match env.parse(setting, value::size(0..=1024 * TIB))? {
+        Some(limit) => Some(limit),
+        None => {
+            (env.parse(Setting::nvidias("MEM_MANAGE"), value::flag)? == Some(false)).then_some(0)
+        }
+    })
+}
+
+fn stack_size(env: &mut Environment<'_>, setting: Setting) -> Result<Option<usize>, ConfigError> {
+    /// CUDA gives a thread no more local memory.
+    const MOST: usize = 512 * KIB;
+    if let Some(size) = env.parse(setting, value::size(16..=MOST))? {
+        return Ok(Some(size));
+    }
+    let libgomps = Setting::ours("GOMP_NVPTX_NATIVE_GPU_THREAD_STACK_SIZE");
+    // To libgomp, 0 means the driver's own size.
+    Ok(env
+        .parse(libgomps, value::size(0..=MOST))?
+        .filter(|&size| size > 0)
+        .map(|size| size.max(16)))
 }

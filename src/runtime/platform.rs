@@ -83,10 +83,7 @@ pub fn device(device_type: DeviceType, number: i64) -> Result<&'static Device> {
         .ok()
         .and_then(|index| devices.get(index))
         .ok_or_else(|| {
-            let name = match device_type {
-                DeviceType::Host => "host",
-                DeviceType::Nvidia => "nvidia",
-            };
+            let name = device_type.name();
             if devices.is_empty() {
                 refuse_broken_driver()
                     .err()

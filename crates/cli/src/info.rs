@@ -1,12 +1,12 @@
 //! `acc-rs info`: the devices and settings that a program started here would have.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use acc_rs::backend::Description;
-use acc_rs::config::{self, Binding, Config};
-use acc_rs::ids::{DeviceId, DeviceKind, DeviceType};
+use acc_rs::config::{self, Config, InForce};
+use acc_rs::ids::{DeviceId, DeviceKind};
 use acc_rs::observe::Bytes;
 use acc_rs::runtime::{self, Survey};
 use anyhow::Result;
@@ -22,54 +22,6 @@ pub struct Options {
     /// Print JSON, with sizes in bytes and null for what is left to the runtime
     #[arg(long)]
     json: bool,
-}
-
-/// A variable and its value in force, which is null where the runtime or the driver decides.
-type Row = (&'static str, Value);
-
-/// The settings that are sizes.
-fn limits(config: &Config) -> [Row; 5] {
-    [
-        ("ACC_RS_EMULATE_MEMORY", json!(config.emulate_memory)),
-        ("ACC_RS_BUFFERSIZE", json!(config.buffer_size)),
-        ("ACC_RS_POOL_LIMIT", json!(config.pool_limit)),
-        ("ACC_RS_STACKSIZE", json!(config.stack_size)),
-        ("ACC_RS_HEAPSIZE", json!(config.heap_size)),
-    ]
-}
-
-fn settings(config: &Config) -> [Row; 15] {
-    let device_type = config.device_type.map(|device_type| match device_type {
-        DeviceType::Host => "host",
-        DeviceType::Nvidia => "nvidia",
-    });
-    let bind = config.bind.map_or("none", |binding| match binding {
-        Binding::Shared => "shared",
-        Binding::Exclusive => "exclusive",
-    });
-    let open = config.default_geometry;
-    let dimensions = (open != Config::default().default_geometry)
-        .then(|| format!("{}:{}:{}", open.gangs, open.workers, open.vector_length));
-    let text = |path: &PathBuf| path.display().to_string();
-    let tools = (!config.proflib.is_empty())
-        .then(|| Vec::from_iter(config.proflib.iter().map(text)).join(";"));
-    [
-        ("ACC_DEVICE_TYPE", json!(device_type)),
-        ("ACC_DEVICE_NUM", json!(config.device_num)),
-        ("ACC_NUM_CORES", json!(config.cores)),
-        ("ACC_RS_BIND", json!(bind)),
-        ("ACC_RS_EMULATE", json!(config.emulate.unwrap_or(0))),
-        ("ACC_RS_SIMULATE", json!(config.simulate.unwrap_or(0))),
-        ("ACC_RS_SEED", json!(config.seed)),
-        ("GOMP_OPENACC_DIM", json!(dimensions)),
-        ("ACC_RS_OPTIMIZE", json!(config.optimize)),
-        ("ACC_RS_PROFILE", json!(config.profile)),
-        ("ACC_RS_NOTIFY", json!(config.notify)),
-        ("ACC_RS_SYNCHRONOUS", json!(config.synchronous)),
-        ("ACC_RS_TRACE", json!(config.trace.as_ref().map(text))),
-        ("ACC_RS_CHECK", json!(config.check)),
-        ("ACC_PROFLIB", json!(tools)),
-    ]
 }
 
 /// The variables that look like ours, but that nothing reads.
@@ -89,6 +41,8 @@ fn capability(description: &Description) -> Option<String> {
 struct Info<'a> {
     library: &'a Path,
     config: &'a Config,
+    limits: Vec<InForce>,
+    settings: Vec<InForce>,
     survey: Survey,
     /// The device of a program that chooses none, or why it would fail.
     default_device: Result<DeviceId, String>,
@@ -105,10 +59,10 @@ impl Info<'_> {
     }
 
     fn json(&self) -> Value {
-        let object = |rows: &[Row]| {
+        let object = |rows: &[InForce]| {
             Map::from_iter(
                 rows.iter()
-                    .map(|(name, value)| ((*name).to_owned(), value.clone())),
+                    .map(|row| (row.name.to_owned(), row.value.clone())),
             )
         };
         let devices = self.devices().iter().map(|(id, description)| {
@@ -130,8 +84,8 @@ impl Info<'_> {
             "default_device": self.default_device.as_ref().ok().map(DeviceId::to_string),
             "rank": self.config.rank,
             "local_rank": self.config.local_rank,
-            "limits": object(&limits(self.config)),
-            "settings": object(&settings(self.config)),
+            "limits": object(&self.limits),
+            "settings": object(&self.settings),
         })
     }
 
@@ -167,15 +121,15 @@ impl Info<'_> {
     }
 
     fn text(&self) -> String {
-        let limits = limits(self.config).map(|(name, value)| {
+        let limits = self.limits.iter().map(|InForce { name, value, .. }| {
             let size = value.as_u64().map(|bytes| Bytes(bytes).to_string());
             (name, size.unwrap_or("default".into()))
         });
-        let settings = settings(self.config).map(|(name, value)| {
+        let settings = self.settings.iter().map(|InForce { name, value, .. }| {
             let text = match value {
                 Value::Null => "not set".into(),
-                Value::Bool(on) => if on { "on" } else { "off" }.into(),
-                Value::String(text) => text,
+                &Value::Bool(on) => if on { "on" } else { "off" }.into(),
+                Value::String(text) => text.clone(),
                 number => number.to_string(),
             };
             (name, text)
@@ -198,7 +152,12 @@ pub fn info(options: &Options) -> Result<ExitCode> {
             "{name} is set, but acc-rs has no such variable"
         ));
     }
+    let (limits, settings) = Config::in_force()?
+        .into_iter()
+        .partition(|setting| setting.is_size);
     let info = Info {
+        limits,
+        settings,
         library: &Installation::of_this_command()?.library()?,
         config: config::config()?,
         survey: runtime::survey(),

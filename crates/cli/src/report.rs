@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
+use tabular::{Row, Table};
+
 fn message(severity: &str, text: impl Display) {
     let text = text.to_string().replace('\n', "\n  ");
     // One write, so that the messages of a job's ranks do not mix.
@@ -23,16 +25,11 @@ pub fn table<L: Display, V: Display>(
     heading: impl Display,
     rows: impl IntoIterator<Item = (L, V)>,
 ) -> String {
-    let rows: Vec<_> = rows
-        .into_iter()
-        .map(|(label, value)| (label.to_string(), value))
-        .collect();
-    let width = rows.iter().map(|row| row.0.len()).max().unwrap_or(0);
-    let mut text = format!("{heading}\n");
+    let mut table = Table::new("  {:<}  {:<}").with_heading(heading.to_string());
     for (label, value) in rows {
-        text += &format!("  {label:width$}  {value}\n");
+        table.add_row(Row::new().with_cell(label).with_cell(value));
     }
-    text
+    table.to_string()
 }
 
 /// Writes to standard output, whose reader may have left, as `head` does.

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use tabular::{Row, Table};
+
 use super::advice::advise;
 use super::figures::{Figures, Line};
 use crate::ids::{DeviceId, DeviceKind};
@@ -26,9 +28,12 @@ impl Figures {
         let headings = [
             "time", "calls", "total", "mean", "min", "max", "size", "GB/s", "what", "where",
         ];
-        let mut cells = vec![headings.map(String::from)];
-        cells.extend(self.lines.iter().map(|line| line.cells(all)));
-        let mut text = aligned(&cells);
+        let mut table = Table::new(&("{:>}  ".repeat(8) + "{:<}  {:<}"));
+        table.add_row(Row::from_cells(headings));
+        for line in &self.lines {
+            table.add_row(Row::from_cells(line.cells(all)));
+        }
+        let mut text = Vec::from_iter(table.to_string().lines().map(str::to_owned));
         if self.lines.iter().any(|line| line.is_sampled) {
             text.push("~ estimated from a sample of the calls".to_owned());
         }
@@ -103,19 +108,6 @@ impl Line {
             place.clone(),
         ]
     }
-}
-
-/// Figures line up on the right, and the last two columns, which are words, on the left.
-fn aligned<const N: usize>(table: &[[String; N]]) -> Vec<String> {
-    let width = |column: usize| table.iter().map(|cells| cells[column].len()).max();
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    let pad = |(column, cell): (usize, &String)| match (N - column, widths[column]) {
-        (1, _) => cell.clone(),
-        (2, width) => format!("{cell:<width$}"),
-        (_, width) => format!("{cell:>width$}"),
-    };
-    let line = |cells: &[String; N]| cells.iter().enumerate().map(pad).collect::<Vec<_>>();
-    table.iter().map(|cells| line(cells).join("  ")).collect()
 }
 
 /// Where the work ran, and for the host, why.
