@@ -51,12 +51,8 @@ pub fn choose(
     };
     let (most_workers, gangs) = (workers_within(kernel.most_threads), given(|it| it.gangs));
     let workers = match given(|it| it.workers) {
-        // GCC's code might have had the registers for them. This works with any number, and the specification allows fewer.
-        Some(workers)
-            if kernel.facts.is_changed
-                && compiled.workers == 0
-                && workers <= workers_within(LARGEST_BLOCK) =>
-        {
+        // Such code works with any number. The specification allows fewer where registers or barriers run out.
+        Some(workers) if compiled.workers == 0 && workers <= LARGEST_BLOCK / vector_length => {
             workers.min(most_workers.max(1))
         }
         Some(workers) => workers,
@@ -269,21 +265,19 @@ mod tests {
     }
 
     #[test]
-    fn a_changed_kernel_gets_the_workers_that_it_has_registers_for() {
-        let mut kernel = Kernel {
+    fn a_kernel_gets_the_workers_that_it_has_registers_for() {
+        let kernel = Kernel {
             most_threads: 640,
             ..kernel(1)
         };
-        let workers = |kernel: &Kernel, asked| {
-            choose(kernel, shape(4, 0, 32), shape(0, asked, 0), OPEN, unknown)
-                .ok()
-                .map(|it| it.workers)
+        let workers = |compiled, asked| {
+            let (compiled, asked) = (shape(4, compiled, 32), shape(0, asked, 0));
+            let chosen = choose(&kernel, compiled, asked, OPEN, unknown);
+            chosen.ok().map(|it| it.workers)
         };
-        assert_eq!(workers(&kernel, 32), None);
-        kernel.facts.is_changed = true;
         assert_eq!(
-            [workers(&kernel, 32), workers(&kernel, 33)],
-            [Some(20), None]
+            [workers(0, 32), workers(0, 33), workers(32, 0)],
+            [Some(20), None, None]
         );
     }
 
@@ -350,7 +344,7 @@ mod tests {
         );
         assert_eq!(
             choose(&kernel(2), shape(1, 0, 64), shape(0, 16, 0), OPEN, unknown),
-            Err((shape(1, 16, 64), 15))
+            Ok(shape(1, 15, 64))
         );
     }
 }
