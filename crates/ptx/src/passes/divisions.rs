@@ -1,10 +1,16 @@
-//! Computes a remainder from the quotient of the same operands, as each level of `collapse` needs both.
+//! Makes cheaper the integer divisions by a variable, of which each level of `collapse` has two.
 //!
-//! A division is dozens of instructions, and the driver does not share them between the two.
+//! A remainder comes from the quotient of the same operands, as the driver shares nothing between
+//! the two. A division of 64 bits is a call, so it is made only where an operand needs more than 32.
+//! Otherwise the quotient comes from the divisor's reciprocal, which is set wherever the divisor is.
+
+use std::collections::BTreeMap;
 
 use crate::context::Context;
 use crate::edit::{self, Builder};
-use crate::ir::{Function, Instruction, Modifier, Op, Opcode, Operand, Register};
+use crate::ir::{
+    Comparison, Function, Guard, Instruction, Modifier, Op, Opcode, Operand, Register, Type,
+};
 
 /// The most quotients that are remembered, which keeps the time linear.
 const MOST_KNOWN: usize = 8;
@@ -16,15 +22,22 @@ struct Quotient {
     value: Register,
 }
 
+/// For each divisor of 64 bits, the register that holds `u32::MAX` divided by its low half.
+type Reciprocals = BTreeMap<Register, Register>;
+
 /// Runs the pass.
 pub fn run(_: &mut Context, function: &mut Function) -> bool {
-    let has = |op| {
-        function
-            .instructions()
-            .any(|each| each.op() == op && operands(each).is_some())
-    };
-    if !has(Op::Rem) || !has(Op::Div) {
+    let divisions = || function.instructions().filter(|it| operands(it).is_some());
+    let has = |op| divisions().any(|each| each.op() == op);
+    let wide = divisions().filter(|each| each.opcode.ty.bits() == 64);
+    let divisors: Vec<_> = wide.filter_map(|it| it.sources[1].register()).collect();
+    if divisors.is_empty() && !(has(Op::Rem) && has(Op::Div)) {
         return false;
+    }
+    let mut reciprocals = Reciprocals::new();
+    for divisor in divisors {
+        let new = || function.add_register(Type::U32);
+        reciprocals.entry(divisor).or_insert_with(new);
     }
     let mut known = Vec::new();
     edit::rewrite(function, |builder, site, instruction| {
@@ -33,16 +46,46 @@ pub fn run(_: &mut Context, function: &mut Function) -> bool {
         }
         let results = instruction.results.clone();
         match operands(&instruction) {
-            Some(operands) => replace(builder, &instruction, operands, &mut known),
+            Some(operands) => replace(builder, &instruction, operands, &mut known, &reciprocals),
             None => builder.keep(instruction),
         }
-        known.retain(|it| {
-            !results
-                .iter()
-                .any(|&each| it.operands.contains(&each.into()))
-        });
+        for &result in &results {
+            for each in set_reciprocal(result, &reciprocals) {
+                builder.keep(each);
+            }
+            known.retain(|it| !it.operands.contains(&result.into()));
+        }
     });
+    let parameters = function.parameters.iter().filter_map(|it| it.register());
+    let first: Vec<_> = parameters
+        .flat_map(|it| set_reciprocal(it, &reciprocals))
+        .collect();
+    function.blocks[Function::ENTRY]
+        .instructions
+        .splice(..0, first);
     true
+}
+
+/// What must follow where `register` is set. A division by 0 does not trap.
+fn set_reciprocal(
+    register: Register,
+    reciprocals: &Reciprocals,
+) -> impl Iterator<Item = Instruction> + use<> {
+    reciprocals
+        .get(&register)
+        .copied()
+        .into_iter()
+        .flat_map(move |to| {
+            let most = Operand::Immediate(u32::MAX.into());
+            [
+                Instruction::new(
+                    Opcode::convert(Type::U32, Type::U64),
+                    &[to],
+                    &[register.into()],
+                ),
+                Instruction::new(Opcode::new(Op::Div, Type::U32), &[to], &[most, to.into()]),
+            ]
+        })
 }
 
 /// Those of an integer division or remainder by a variable. The driver has better ways with a constant.
@@ -62,6 +105,7 @@ fn replace(
     instruction: &Instruction,
     operands: [Operand; 2],
     known: &mut Vec<Quotient>,
+    reciprocals: &Reciprocals,
 ) {
     let (ty, result) = (instruction.opcode.ty, instruction.results[0]);
     let opcode = Opcode::new(Op::Div, ty);
@@ -69,7 +113,10 @@ fn replace(
         .iter()
         .find(|it| (it.opcode, it.operands) == (opcode, operands));
     let quotient = earlier.map(|it| it.value).unwrap_or_else(|| {
-        let value = builder.value(opcode, &operands);
+        let value = match operands[1].register().and_then(|it| reciprocals.get(&it)) {
+            Some(&reciprocal) => divide_wide(builder, opcode, operands, reciprocal),
+            None => builder.value(opcode, &operands),
+        };
         known.insert(
             0,
             Quotient {
@@ -93,4 +140,42 @@ fn replace(
         &[result],
         &[operands[0], product.into()],
     );
+}
+
+/// Gives the quotient. Operands with no high bits are not negative, so the sign does not matter for them.
+///
+/// The reciprocal is short of `2^32 / divisor` by at most 1, so the estimate is too.
+fn divide_wide(
+    builder: &mut Builder,
+    opcode: Opcode,
+    operands: [Operand; 2],
+    reciprocal: Register,
+) -> Register {
+    let mut value = |opcode, sources: &[Operand]| Operand::from(builder.value(opcode, sources));
+    let narrow = |op| Opcode::new(op, Type::U32);
+    let [dividend, divisor] =
+        operands.map(|it| value(Opcode::convert(Type::U32, Type::U64), &[it]));
+    let estimate = value(
+        narrow(Op::Mul).with(Modifier::Hi),
+        &[dividend, reciprocal.into()],
+    );
+    let taken = value(narrow(Op::Mul).with(Modifier::Lo), &[estimate, divisor]);
+    let rest = value(narrow(Op::Sub), &[dividend, taken]);
+    let is_short = value(Opcode::compare(Comparison::Ge, Type::U32), &[rest, divisor]);
+    let next = value(narrow(Op::Add), &[estimate, Operand::Immediate(1)]);
+    let exact = value(narrow(Op::Selp), &[next, estimate, is_short]);
+    let either = value(Opcode::new(Op::Or, Type::B64), &operands);
+
+    let quotient = builder.value(Opcode::convert(Type::U64, Type::U32), &[exact]);
+    let is_wide = builder.value(
+        Opcode::compare(Comparison::Gt, Type::U64),
+        &[either, Operand::Immediate(u32::MAX.into())],
+    );
+    builder.guard = Some(Guard {
+        register: is_wide,
+        runs_on: true,
+    });
+    builder.emit(opcode, &[quotient], &operands);
+    builder.guard = None;
+    quotient
 }
