@@ -43,9 +43,8 @@ $(BENCH_PROGRAMS): $(BENCH)/bin/%: $(BENCH)/objects/%.o $(BENCH)/objects/harness
 	@mkdir -p $(@D)
 	$(if $(filter stencil,$*),$(FC),$(CC)) $(BENCH_OPENACC) -no-pie $^ -foffload-options=-lm -lm -o $@
 
-$(BENCH)/bin/loops_rebuilt: bench/programs/loops.c bench/programs/loops.h $(BENCH)/objects/harness.o | library
+$(BENCH)/bin/loops_rebuilt: bench/programs/loops.c bench/programs/loops.h $(BENCH)/objects/harness.o $(BENCH)/prefix/bin/acc-rs
 	@mkdir -p $(@D)
-	FC=$(FC) packaging/lay-out $(LIB_DIR)/libacc_rs.so $(LIB_DIR)/acc-rs $(BENCH)/prefix
 	$(BENCH)/prefix/bin/acc-rs cc -O2 $< $(BENCH)/objects/harness.o -lm -o $@
 
 FORTRAN_LOOPS := bench/programs/loops_fortran.F90 $(addprefix $(BENCH)/objects/,loops_fortran_main.o harness.o)
