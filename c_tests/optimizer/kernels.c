@@ -149,3 +149,37 @@ CASE(a_sine_and_cosine_of_one_angle_are_not_swapped)
     CHECK(fabs(out[0] - sin(angle)) < 1e-15 && fabs(out[1] - cos(angle)) < 1e-15);
     CHECK(fabs(out[2] - sin(angle)) < 1e-7 && fabs(out[3] - cos(angle)) < 1e-7);
 }
+
+/* GCC fits the code to any number of workers, and a gang has barriers for 15 of this width. */
+CASE(wide_workers_are_as_many_as_have_barriers)
+{
+    int workers = thirty_two / 2, visits[40][100] = {{0}};
+#pragma acc parallel loop worker num_gangs(1) num_workers(workers) vector_length(64) copy(visits)
+    for (int row = 0; row < 40; row++) {
+#pragma acc loop vector
+        for (int i = 0; i < 100; i++)
+            visits[row][i]++;
+    }
+    for (int k = 0; k < 4000; k++)
+        CHECK_EQ(visits[k / 100][k % 100], 1);
+}
+
+CASE(wide_integers_are_divided_exactly)
+{
+    enum { EDGES = 18, N = EDGES * EDGES };
+    static const long edges[EDGES] = {1, 2, 3, 7, 641, 65535, 65536, 65537, 0x7fffffff, 0x80000000, 0x80000001,
+        0xfffffffe, 0xffffffff, 0x100000000, 0x100000001, 0x7fffffffffffffff, -1, -0x100000003};
+    long with_sign[N][2];
+    unsigned long without[N][2];
+#pragma acc parallel loop copyin(edges) copyout(with_sign, without)
+    for (int i = 0; i < N; i++) {
+        long left = edges[i / EDGES], right = edges[i % EDGES];
+        with_sign[i][0] = left / right, with_sign[i][1] = left % right;
+        without[i][0] = left / (unsigned long)right, without[i][1] = left % (unsigned long)right;
+    }
+    for (int i = 0; i < N; i++) {
+        long left = edges[i / EDGES], right = edges[i % EDGES];
+        CHECK(with_sign[i][0] == left / right && with_sign[i][1] == left % right);
+        CHECK(without[i][0] == left / (unsigned long)right && without[i][1] == left % (unsigned long)right);
+    }
+}

@@ -33,6 +33,7 @@ const PASSES: &[(&str, Level, Pass)] = &[
     ("by_value", Full, passes::by_value::run),
     ("inline_own", Full, passes::inline::own_code),
     ("global_atomics", Full, passes::global_atomics::run),
+    ("prefetch", Full, passes::prefetch::run),
     ("register_limit", Mended, passes::register_limit::run),
 ];
 

@@ -73,7 +73,7 @@ pub fn instruction(
         Operand::Local(local) => function.locals.is_valid(local),
         Operand::Immediate(_) | Operand::Special(_) => true,
     };
-    let takes_offset = opcode.accesses_memory()
+    let takes_offset = opcode.has_address()
         || matches!(opcode.op, Op::Mov | Op::Cvta)
             && matches!(sources[0], Operand::Symbol(_) | Operand::Local(_));
     let is_right = results.iter().enumerate().all(result_fits)
@@ -129,7 +129,9 @@ fn operand_counts(opcode: Opcode) -> (RangeInclusive<usize>, RangeInclusive<usiz
         Shfl => return (1..=2, exactly(3 + one_if(opcode.has(Modifier::Sync)))),
         Bar | Barrier => return (exactly(one_if(opcode.has(Modifier::Red))), 1..=3),
         Membar | Fence | Trap | Exit | Brkpt => return (0..=0, 0..=0),
-        Nanosleep | Stackrestore | Fork | Forked | Joining | Join => return (0..=0, 1..=1),
+        Prefetch | Nanosleep | Stackrestore | Fork | Forked | Joining | Join => {
+            return (0..=0, 1..=1);
+        }
         Alloca => return (1..=1, 1..=2),
         Activemask | Stacksave => 0,
         Mov | Cvt | Cvta | Isspacep | Neg | Abs | Rcp | Sqrt | Rsqrt | Sin | Cos | Lg2 | Ex2

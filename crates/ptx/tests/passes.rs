@@ -139,3 +139,27 @@ fn every_maths_function_is_understood() {
     let module = text::parse(include_str!("../../../kernels/maths/maths.ptx")).unwrap();
     assert_eq!(module.unparsed, []);
 }
+
+#[test]
+fn lanes_that_walk_a_row_prefetch_its_next_part() {
+    let prefetches = |step: u32, test: &str, after: &str| {
+        let kernel = format!(
+            ".version 6.0\n.target sm_30\n.address_size 64\n.entry k$0 (.param .u64 %in) {{
+            .reg .u64 %at, %end; .reg .f64 %x; .reg .pred %more;
+            ld.param.u64 %at, [%in];
+            row: add.u64 %end, %at, 4096;
+            part: ld.f64 %x, [%at+8]; st.f64 [%end], %x; add.u64 %at, %at, {step};
+            setp.{test}; @%more bra part;
+            setp.ne.f64 %more, %x, %x; {after} ret; }}"
+        );
+        let text = optimized(&[&kernel], 90).objects.remove(0);
+        let lines = text.iter().flat_map(|it| it.lines());
+        let prefetches = lines.filter(|it| it.starts_with('@') && it.contains("prefetch.L2"));
+        Vec::from_iter(prefetches.filter_map(|it| Some(it.rsplit_once('+')?.1.to_owned())))
+    };
+    let (is_short, again) = ("ne.u64 %more, %at, %end", "@%more bra row;");
+    assert_eq!(prefetches(256, is_short, again), ["264];"]);
+    assert_eq!(prefetches(8, is_short, again), [""; 0]);
+    assert_eq!(prefetches(256, is_short, ""), [""; 0]);
+    assert_eq!(prefetches(256, "ne.f64 %more, %x, %x", again), [""; 0]);
+}

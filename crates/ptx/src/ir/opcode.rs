@@ -40,6 +40,8 @@ spelled! {
         Atom = "atom",
         /// Like `atom`, with no result.
         Red = "red",
+        /// The source is an address whose memory is to be brought into a cache.
+        Prefetch = "prefetch",
         Membar = "membar", Fence = "fence",
         Bar = "bar", Barrier = "barrier",
         /// A second result says whether the source lane was in range.
@@ -83,6 +85,7 @@ spelled! {
         Release = "release", AcqRel = "acq_rel", Sc = "sc",
         Cta = "cta", Gl = "gl", Gpu = "gpu", Sys = "sys",
         Ca = "ca", Cg = "cg", Cs = "cs", Lu = "lu", Cv = "cv", Wb = "wb", Wt = "wt", Nc = "nc",
+        L2 = "L2",
         Cas = "cas", Exch = "exch", Add = "add", Inc = "inc", Dec = "dec", Min = "min", Max = "max",
         And = "and", Or = "or", Xor = "xor", Popc = "popc",
         Up = "up", Down = "down", Bfly = "bfly", Idx = "idx",
@@ -201,7 +204,7 @@ impl Opcode {
     /// It is cut when read, and extended by the type's sign when set.
     pub fn source_type(self, position: usize) -> Type {
         match (self.op, position) {
-            (Op::Ld | Op::St | Op::Atom | Op::Red | Op::Isspacep | Op::Call, 0) => Type::U64,
+            (op, 0) if self.has_address() || matches!(op, Op::Isspacep | Op::Call) => Type::U64,
             (Op::Shl | Op::Shr | Op::Vote, 1) | (Op::Bfe, 1..) | (Op::Bfi, 2..) => Type::U32,
             (Op::Selp | Op::Setp | Op::Set, 2) | (Op::Vote, 0) => Type::Pred,
             (Op::Bar | Op::Barrier, _) => Type::U32,
@@ -225,6 +228,11 @@ impl Opcode {
     /// Whether its first source is an address that it reads or writes.
     pub fn accesses_memory(self) -> bool {
         matches!(self.op, Op::Ld | Op::St | Op::Atom | Op::Red)
+    }
+
+    /// Whether its first source is an address, which the text has in brackets.
+    pub fn has_address(self) -> bool {
+        self.accesses_memory() || self.op == Op::Prefetch
     }
 
     /// Whether it does nothing but compute its results from its sources.

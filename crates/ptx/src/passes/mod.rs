@@ -13,6 +13,7 @@ pub mod note_loops;
 pub mod note_start;
 pub mod pack_gangs;
 pub mod pin_products;
+pub mod prefetch;
 pub mod register_limit;
 pub mod stack_slots;
 pub mod uniform_lanes;

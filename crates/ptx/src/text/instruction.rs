@@ -67,7 +67,7 @@ impl<'a> Body<'_, 'a> {
         let opcode = instruction.opcode;
         let has_result = !matches!(
             opcode.op,
-            Op::St | Op::Red | Op::Nanosleep | Op::Stackrestore
+            Op::St | Op::Red | Op::Prefetch | Op::Nanosleep | Op::Stackrestore
         ) && !opcode.is_synchronisation();
         let mut is_first = true;
         while self.tokens.ahead != ";" {
@@ -78,7 +78,7 @@ impl<'a> Body<'_, 'a> {
                 self.results(instruction)?;
             } else if instruction.sources.is_empty() {
                 let is_bracketed =
-                    opcode.accesses_memory() && self.tokens.expect("[").map(|()| true)?;
+                    opcode.has_address() && self.tokens.expect("[").map(|()| true)?;
                 instruction
                     .sources
                     .extend(self.values(opcode.source_type(0))?);

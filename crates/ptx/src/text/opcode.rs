@@ -45,7 +45,7 @@ pub fn parse(word: &str) -> Option<(Opcode, usize)> {
 fn type_count(opcode: Opcode) -> usize {
     match opcode.op {
         Op::Cvt | Op::Set => 2,
-        Op::Call | Op::Trap | Op::Exit | Op::Brkpt | Op::Isspacep => 0,
+        Op::Call | Op::Trap | Op::Exit | Op::Brkpt | Op::Isspacep | Op::Prefetch => 0,
         _ if opcode.is_synchronisation() || opcode.is_mark() => 0,
         _ => 1,
     }

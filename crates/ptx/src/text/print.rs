@@ -375,7 +375,7 @@ impl Printer<'_> {
         };
         for (position, &source) in sources.iter().enumerate() {
             out.push_str(std::mem::replace(&mut separator, ", "));
-            let is_address = position == 0 && opcode.accesses_memory();
+            let is_address = position == 0 && opcode.has_address();
             out.extend(is_address.then_some('['));
             out.extend((vector_start == Some(position)).then_some('{'));
             self.operand(out, source, opcode.source_type(position));

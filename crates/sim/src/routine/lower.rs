@@ -274,7 +274,7 @@ impl Lowering<'_> {
                 }
             }
             // Every access takes effect at once or, in a frozen round, before the gang's next atomic one.
-            Op::Fork | Op::Membar | Op::Fence => {}
+            Op::Fork | Op::Membar | Op::Fence | Op::Prefetch => {}
             Op::Bar | Op::Barrier if opcode.has(Modifier::Warp) => {
                 self.control(Control::Together(Collective::Meet, Some(from[0])));
             }
