@@ -227,8 +227,16 @@ impl Change<'_> {
     #[inline(never)]
     fn attach_allocatable_scalars(&mut self) {
         let created = self.log.created.iter().map(|&(host, _)| host);
+        // A clause on managed memory has become its address, and creates nothing.
+        let in_place = self.clauses.iter().filter_map(|clause| match *clause {
+            Clause::Value(address) if self.lifetime != Lifetime::Compute => {
+                Some(HostRange::empty(HostAddr(address)))
+            }
+            _ => None,
+        });
+        let in_place = in_place.filter(|&host| crate::runtime::managed::holds(host.start()));
         let mut found = Vec::new();
-        for host in created.filter(|&host| !stack::holds(host)) {
+        for host in created.filter(|&host| !stack::holds(host)).chain(in_place) {
             let slots = self.table.possible_pointers.iter();
             let slots = slots.filter(|slot| slot.read_pointer() == host.start());
             found.extend(slots.map(|&slot| (slot, host)));

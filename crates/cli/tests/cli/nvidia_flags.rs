@@ -381,3 +381,31 @@ fn managed_memory_serves_programs_and_libraries_and_a_machine_with_no_gpu() {
         .is_clean()
         .prints("100 1");
 }
+
+#[test]
+fn a_routine_reads_a_managed_scalar_of_a_module() {
+    let program = "module settings
+        integer, allocatable :: amount
+        !$acc declare create(amount)
+        contains
+        integer function added(i)
+          !$acc routine seq
+          added = i + amount
+        end function
+        end module
+        use settings
+        integer :: found(2)
+        amount = 40
+        !$acc parallel loop
+        do i = 1, 2
+          found(i) = added(i)
+        end do
+        print '(i0, 1x, i0)', found
+        end";
+    let project = Project::new();
+    project.write("main.f90", program);
+    finish(&mut project.acc_rs("fc -gpu=managed main.f90")).is_clean();
+    finish(&mut project.acc_rs("run --simulate 1 ./a.out"))
+        .is_clean()
+        .prints("41 42");
+}
