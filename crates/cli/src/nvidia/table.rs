@@ -178,6 +178,7 @@ pub const SECTIONS: &[(&str, &[Row])] = &[
         ("-tp=haswell*|-tp=skylake*|-tp=icelake*|-tp=cascadelake*|-tp=sapphirerapids*|-tp=zen*|-tp=x86-64-v3|\
           -tp=x86-64-v4", &[Gcc("-mavx2 -mfma")]),
         ("-tp=*", &[Note("the code runs on any processor of the architecture")]),
+        ("-pc *", &[Note("only the x87 unit had this precision to set")]),
         ("-Mnofma", &[Gcc("-ffp-contract=off")]),
         ("-Mfma", &[Gcc("-ffp-contract=fast")]),
         ("-Mframe", &[Gcc("-fno-omit-frame-pointer")]),
