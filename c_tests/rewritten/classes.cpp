@@ -1,5 +1,6 @@
 // C++'s members, references and templates in regions.
 #include <algorithm>
+#include <complex>
 #include <vector>
 
 #include "check.h"
@@ -89,6 +90,71 @@ CASE(a_reference_is_reduced)
     double step = 1e30;
     smallest(speed.data(), N, step);
     CHECK_EQ(step, 0.125);
+}
+
+// It is opaque to the analysis, as one of another file would be.
+#pragma acc routine seq
+int shade(int, int);
+
+CASE(a_call_with_the_indexes_leaves_the_extent_known)
+{
+    std::vector<int> storage(N);
+    int *image = storage.data(), width = N / 10;
+#pragma acc parallel loop
+    for (int y = 0; y < 10; y++)
+        for (int x = 0; x < width; x++) image[y * width + x] = shade(x, y);
+    CHECK_EQ(storage[N - 1], 9000 + width - 1);
+}
+
+int shade(int x, int y)
+{
+    asm("");
+    return 1000 * y + x;
+}
+
+CASE(a_range_based_loop_is_shared_among_threads)
+{
+    int values[N], total = 0;
+    std::fill(values, values + N, 1);
+#pragma acc parallel loop copy(values)
+    for (auto &value : values) value *= 3;
+#pragma acc kernels
+    for (const int value : values) {
+        if (value != 3) continue;
+        total += value;
+    }
+    CHECK_EQ(total, 3 * N);
+}
+
+CASE(a_standard_complex_number_is_reduced)
+{
+    using Number = std::complex<double>;
+    static Number waves[N];
+    std::fill(waves, waves + N, Number(1, 2));
+    Number sum(1, 1), implied;
+    std::complex<float> turn(1, 0), quarter(0, 1);
+#pragma acc parallel loop reduction(+ : sum) reduction(* : turn)
+    for (int i = 0; i < N - 1; i++) {
+        sum = sum + waves[i] * 2.0 - 1.0;
+        turn *= quarter;
+    }
+#pragma acc kernels
+    for (int i = 0; i < N; i++) implied -= waves[i];
+    CHECK(sum == Number(N, 4 * N - 3));
+    CHECK(turn == -quarter);
+    CHECK(implied == Number(-N, -2 * N));
+}
+
+CASE(a_static_table_may_stand_in_a_region)
+{
+    int picked[N];
+#pragma acc parallel loop copyout(picked)
+    for (int i = 0; i < N; i++) {
+        static const int table[3] = {5, 7, 11};
+        static constexpr int factor = 2;
+        picked[i] = factor * table[i % 3];
+    }
+    CHECK_EQ(picked[0] + picked[1] + picked[N - 1], 46);
 }
 
 CASE(each_thread_runs_a_directive_inside_omp_parallel)

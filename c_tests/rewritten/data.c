@@ -224,3 +224,27 @@ CASE(a_failed_assertion_ends_the_program_with_its_text) // ON gpu FAILS "kernel 
 #pragma acc parallel loop
     for (int i = 0; i < 6; i++) assert(i < 5);
 }
+
+CASE(a_region_may_stand_in_host_data)
+{
+    double *x = counting(N), first = 0, second = 0;
+#pragma acc data copyin(x[0 : N])
+    {
+#pragma acc host_data use_device(x)
+        {
+#pragma acc parallel loop
+            for (int i = 0; i < N; i++) x[i] += 1;
+            acc_memcpy_from_device(&first, x + 1, sizeof first);
+        }
+#pragma acc host_data use_device(x)
+        {
+            double *on_device = x;
+#pragma acc kernels
+            for (int i = 0; i < N; i++) x[i] *= 3;
+            acc_memcpy_from_device(&second, on_device + 1, sizeof second);
+        }
+    }
+    CHECK_EQ(first, 2);
+    CHECK_EQ(second, 6);
+    free(x);
+}

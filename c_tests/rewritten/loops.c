@@ -232,3 +232,30 @@ CASE(a_function_of_the_file_needs_no_routine_directive)
     }
     CHECK_EQ(sum, 7000);
 }
+
+CASE(a_reduction_whose_element_changes_is_right)
+{
+    long sums[3] = {1, 2, 3};
+#pragma acc parallel copy(sums)
+    for (int k = 0; k < 3; k++) {
+#pragma acc loop gang vector reduction(+ : sums[k])
+        for (int i = 0; i < 5000; i++) sums[k] += k;
+    }
+    CHECK(sums[0] == 1 && sums[1] == 5002 && sums[2] == 10003);
+}
+
+CASE(each_row_is_reduced_into_its_own_element)
+{
+    long declared[40] = {0}, implied[40] = {0};
+#pragma acc parallel loop gang copy(declared)
+    for (int row = 0; row < 40; row++) {
+#pragma acc loop vector reduction(+ : declared[row])
+        for (int i = 0; i < 100; i++) declared[row] += row;
+    }
+#pragma acc kernels
+    for (int row = 0; row < 40; row++) {
+#pragma acc loop independent reduction(+ : implied[row])
+        for (int i = 0; i < 100; i++) implied[row] += row;
+    }
+    for (int row = 0; row < 40; row++) CHECK(declared[row] == 100 * row && implied[row] == 100 * row);
+}

@@ -147,10 +147,13 @@ contains
       a(:, j) = j
     end do
     !$acc host_data use_device(a)
+    !$acc kernels
+    a = a + 1
+    !$acc end kernels
     call receive(column, a(:, 2), 4_c_size_t * n)
     !$acc end host_data
     !$acc end data
-    call check(all(column == 2), 'the section is of the copy on the device')
+    call check(all(column == 3), 'the section is of the copy on the device')
   end subroutine
 
   subroutine zeros()

@@ -57,6 +57,69 @@ contains
     call check(total == 1 + (n / 2) * (n / 2 + 1) .and. largest == n - 1 .and. is_any, 'the totals')
   end subroutine
 
+  subroutine array_intrinsics(shift)
+    integer, intent(in) :: shift
+    integer :: a(0:rows - 1, columns), b(columns, 2:rows + 1), square(rows, rows), copies(rows, 3, columns)
+    integer :: column(rows), row(columns), counts(columns), largest(rows), turned(rows, columns), i, j
+    a = reshape([((mod(i * j + i, 17), i = 1, rows), j = 1, columns)], shape(a))
+    !$acc kernels
+    b = transpose(a) + 1
+    square = matmul(a, b)
+    column = matmul(a, b(:, 3))
+    row = matmul(column, a) - sum(a, 1, a > 4)
+    counts = count(a(rows - 1:0:-2, :) > 8, dim=1)
+    largest = maxval(transpose(b) - a * a, 2)
+    copies = spread(a, 2, 3)
+    turned = cshift(a, shift) - cshift(a(:, columns:1:-1), shift=-shift, dim=2)
+    square = transpose(square) + spread(column, dim=1, ncopies=rows)
+    !$acc end kernels
+    call check(all(b == transpose(a) + 1) .and. all(copies == spread(a, 2, 3)), 'elements are moved')
+    call check(all(column == matmul(a, b(:, 3))) .and. all(row == matmul(column, a) - sum(a, 1, a > 4)), 'products')
+    call check(all(square == transpose(matmul(a, b)) + spread(column, 1, rows)), 'the value is read first')
+    call check(all(counts == count(a(rows - 1:0:-2, :) > 8, 1)), 'a count along a dimension')
+    call check(all(largest == maxval(transpose(b) - a * a, 2)), 'a maximum along a dimension')
+    call check(all(turned == cshift(a, shift) - cshift(a(:, columns:1:-1), -shift, 2)), 'shifts wrap around')
+  end subroutine
+
+  subroutine names_and_structures()
+    type point
+      integer :: x, y
+    end type
+    type(point) :: points(n), own, kept
+    integer :: a(n), scale, step, i, twice, scaled, k
+    namelist /settings/ scale, step
+    twice(k) = 2 * k
+    scaled(k) = scale * twice(k)
+    scale = 3
+    kept%x = 0
+    !$acc kernels
+    do i = 1, n
+      step = scaled(i)
+      own%x = step
+      own%y = twice(i)
+      points(i) = own
+    end do
+    do i = 1, n
+      associate (p => points(i), cell => a(i))
+        cell = p%x + p%y
+      end associate
+    end do
+    do i = 1, n
+      kept%y = kept%x
+      kept%x = i
+      points(i) = kept
+    end do
+    !$acc end kernels
+    call check(all(a == [(8 * i, i = 1, n)]) .and. step == 6 * n, 'each iteration has its own')
+    call check(all(points%y == [(i - 1, i = 1, n)]), 'a member that is read first keeps the order')
+    !$acc parallel loop firstprivate(scale) private(step)
+    do i = 1, n
+      step = scale + i
+      a(i) = step
+    end do
+    call check(all(a == [(3 + i, i = 1, n)]), 'a variable of a namelist is copied')
+  end subroutine
+
   subroutine columns_and_work_arrays()
     integer :: a(rows, columns), pair(2), i, k
     a = 1
@@ -239,6 +302,10 @@ program loops
     call nests(5)
   case ('array_syntax_gives_the_serial_result')
     call array_syntax()
+  case ('array_intrinsics_give_the_serial_result')
+    call array_intrinsics(rows + 3)
+  case ('statement_functions_associate_and_structures_are_understood')
+    call names_and_structures()
   case ('columns_and_work_arrays_are_parallel')
     call columns_and_work_arrays()
   case ('an_inner_loop_is_collapsed_and_empty_ranges_stay_empty')

@@ -157,6 +157,21 @@ pub fn widen(unit: &Unit, value: Expr) -> Expr {
     }
 }
 
+pub fn truth(unit: &Unit, is_true: bool) -> Expr {
+    let spellings = if unit.is_fortran() {
+        [".false.", ".true."]
+    } else {
+        ["0", "1"]
+    };
+    Expr::template(spellings[usize::from(is_true)], [])
+}
+
+/// Fortran's `lbound` or `ubound` of the dimension at `position`, from 0.
+pub fn bound(inquiry: &str, array: Expr, position: usize) -> Expr {
+    let dimension = Expr::integer(position as i64 + 1);
+    Expr::intrinsic(inquiry, Some(Type::Integer(4)), [array, dimension])
+}
+
 /// One of two values of the same type.
 pub fn choose(unit: &Unit, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
     if unit.is_fortran() {

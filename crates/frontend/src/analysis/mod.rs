@@ -14,6 +14,7 @@ mod places;
 pub mod polynomial;
 pub mod reductions;
 pub mod scalars;
+mod structures;
 pub mod verdict;
 pub mod work_arrays;
 

@@ -330,7 +330,7 @@ pub fn arguments_of<'a>(
             let mut found = facts.calls.use_of(callee, position, keyword);
             found.is_reference = match facts.unit.language {
                 crate::Language::C => false,
-                crate::Language::Cxx => found.is_reference,
+                crate::Language::Cxx => found.is_reference && !callee.takes_values,
                 crate::Language::Fortran => true,
             };
             Some((value, found))

@@ -124,6 +124,7 @@ fn hidden_reads(unit: &Unit, survey: &Survey, verdict: &Verdict) -> Option<Strin
         .private
         .iter()
         .chain(&verdict.last_values)
+        .chain(&verdict.flags)
         .chain(verdict.reductions.iter().map(|(symbol, _)| symbol));
     let written = (survey
         .accesses
@@ -285,7 +286,8 @@ fn judge_scalars(
             || unit.has(symbol, Attributes::LAST_VALUE)
         {
         } else if flow.exposed.contains(&symbol) {
-            match reductions::operator_of(unit, body, &is_target) {
+            let is_reducible = !unit.has(symbol, Attributes::COMPLEX_CLASS);
+            match reductions::operator_of(unit, body, &is_target).filter(|_| is_reducible) {
                 Some(operator) => verdict.reductions.push((symbol, operator)),
                 None => {
                     verdict.carried.insert(symbol);

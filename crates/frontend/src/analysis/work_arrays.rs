@@ -1,10 +1,10 @@
-//! Finds arrays that each iteration of a loop fills before it reads them, so each may have its own.
+//! Finds arrays and structures that each iteration of a loop fills before it reads them, so each may have its own.
 
-use super::Facts;
 use super::accesses::{self, Access, Range, Step, Subscript, Survey};
 use super::affine::{extreme, facts_of};
 use super::polynomial::Polynomial;
-use crate::model::{Attributes, Procedure, Shape, Stmt, SymbolId, Unit, Variables};
+use super::{Facts, structures};
+use crate::model::{Attributes, Procedure, Shape, Stmt, SymbolId, Type, Unit, Variables};
 
 /// The longest dimension whose elements may be set one statement at a time.
 const MOST_SINGLE_WRITES: i128 = 64;
@@ -20,11 +20,14 @@ pub fn is_candidate(unit: &Unit, symbol: SymbolId) -> bool {
         | Attributes::OVERLAID
         | Attributes::INDIRECT
         | Attributes::VOLATILE
-        | Attributes::DECLARED;
+        | Attributes::DECLARED
+        | Attributes::CONSTRUCTED
+        | Attributes::POLYMORPHIC
+        | Attributes::ALLOCATABLE;
     let of = &unit.symbols[symbol].of;
-    matches!(of.shape(), Some(Shape::Fixed | Shape::Explicit))
-        && of.scalar().is_arithmetic()
-        && !unit.has(symbol, seen_elsewhere)
+    let is_array =
+        matches!(of.shape(), Some(Shape::Fixed | Shape::Explicit)) && of.scalar().is_arithmetic();
+    (is_array || structures::is_plain(unit, of)) && !unit.has(symbol, seen_elsewhere)
 }
 
 /// Whether a `do concurrent` of so many `indexes` reads `array`, and sets the same elements in each iteration.
@@ -189,7 +192,11 @@ pub fn is_filled_first(unit: &Unit, survey: &Survey, array: SymbolId) -> bool {
         .filter(|access| access.root == Some(array) && !access.is_private))
     .all(|access| {
         writes.extend(access.is_write.then_some(access));
-        access.is_write || is_set_before(unit, survey, access, &writes)
+        match unit.symbols[array].of {
+            _ if access.is_write => true,
+            Type::Record(_) => structures::is_set_before(unit, access, &writes),
+            _ => is_set_before(unit, survey, access, &writes),
+        }
     })
 }
 

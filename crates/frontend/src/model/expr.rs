@@ -160,7 +160,7 @@ pub struct Callee {
     pub specifics: Vec<String>,
     /// `None` where it follows from the arguments.
     pub result: Option<Type>,
-    /// A function of the language, whose value depends on its arguments alone.
+    /// A function of the language or a statement function, whose value depends on its arguments alone.
     pub is_intrinsic: bool,
     /// An intrinsic that asks about its first argument and does not read it, such as `size`.
     pub is_inquiry: bool,
@@ -168,6 +168,8 @@ pub struct Callee {
     /// It changes nothing but its arguments.
     pub is_pure: bool,
     pub is_function: bool,
+    /// In C++, it is declared with no reference among its parameters.
+    pub takes_values: bool,
     /// One of acc-rs's own, which a pass added.
     pub is_library: bool,
     /// Its first operand is the object whose member it is.
@@ -273,6 +275,15 @@ impl Expr {
         &self.operands[1..]
     }
 
+    /// The argument of a call that stands at `position` with no keyword, or else has `keyword`.
+    pub fn argument(&self, position: usize, keyword: &str) -> Option<&Self> {
+        let mut arguments = self.operands.iter().enumerate();
+        arguments.find_map(|(own, argument)| match &argument.kind {
+            ExprKind::Keyword(name) => (name == keyword).then(|| argument.base()),
+            _ => (own == position).then_some(argument),
+        })
+    }
+
     /// Itself without parentheses.
     pub fn bare(&self) -> &Self {
         match self.kind {
@@ -330,6 +341,13 @@ impl Expr {
                 .iter_mut()
                 .for_each(|operand| operand.rewrite(visit));
         }
+    }
+
+    pub fn rename(&mut self, old: SymbolId, new: SymbolId) {
+        if self.kind == ExprKind::Variable(old) {
+            self.replace(Self::variable(new));
+        }
+        self.operands.iter_mut().for_each(|it| it.rename(old, new));
     }
 
     pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {

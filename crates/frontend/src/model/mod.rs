@@ -217,6 +217,21 @@ impl Unit {
             )
     }
 
+    /// Notes that other names, as of `associate`, reach what these select.
+    pub fn note_second_names(&mut self, selectors: &[Expr]) {
+        for root in selectors.iter().filter_map(Expr::root) {
+            self.symbols[root].attributes.insert(Attributes::CAPTURED);
+        }
+    }
+
+    /// Whether `reference` is a `std::complex`, or an array of them.
+    pub fn is_complex_class(&self, reference: &Expr) -> bool {
+        match self.entity(reference) {
+            Some(entity) => entity.attributes.contains(Attributes::COMPLEX_CLASS),
+            None => reference.is_selection() && self.is_complex_class(reference.base()),
+        }
+    }
+
     /// Whether a Fortran reference with another root may reach the same storage.
     pub fn may_be_aliased(&self, reference: &Expr) -> bool {
         let shared = Attributes::INDIRECT | Attributes::OVERLAID | Attributes::TARGET;

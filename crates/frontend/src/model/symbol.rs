@@ -86,5 +86,8 @@ bitflags::bitflags! {
         const AT_FILE_SCOPE = 1 << 24;
         /// Declaring it runs a constructor of the program's.
         const CONSTRUCTED = 1 << 25;
+        const IN_NAMELIST = 1 << 26;
+        /// Its numbers are C++'s `std::complex`.
+        const COMPLEX_CLASS = 1 << 27;
     }
 }

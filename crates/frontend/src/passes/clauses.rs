@@ -60,10 +60,11 @@ fn respell(unit: &Unit, directive: &mut Directive, indexes: &[SymbolId]) {
         ));
     }
     if let Some(own) = directive.take(|name| name == Name::OnSelf).pop() {
-        let stays = own.arguments.into_iter().next().unwrap_or(Expr::template(
-            if unit.is_fortran() { ".true." } else { "1" },
-            [],
-        ));
+        let stays = own
+            .arguments
+            .into_iter()
+            .next()
+            .unwrap_or(library::truth(unit, true));
         let conditions = directive
             .take(|name| name == Name::If)
             .into_iter()

@@ -11,7 +11,7 @@ use crate::analysis::{accesses, scalars};
 use crate::directive::{Directive, Name};
 use crate::library::{self, Function};
 use crate::model::{
-    Attributes, Expr, ExprKind, Operator, Procedure, Stmt, SymbolId, Type, Unit, Variables,
+    Attributes, Expr, ExprKind, Operator, Procedure, Stmt, SymbolId, Unit, Variables,
 };
 use crate::protocol::ON_HOST;
 use crate::write::text;
@@ -72,11 +72,7 @@ fn is_managed(unit: &Unit, component: &Expr, directive: &Directive, around: &Aro
 fn implied_section(unit: &Unit, view: SymbolId, queue: &Expr) -> Expr {
     let whole = Expr::variable(view);
     let bound = |dimension: i64, is_last: i64| {
-        let lower = Expr::intrinsic(
-            "lbound",
-            Some(Type::Integer(4)),
-            [whole.clone(), Expr::integer(dimension + 1)],
-        );
+        let lower = library::bound("lbound", whole.clone(), dimension as usize);
         let which = [
             whole.clone(),
             Expr::integer(dimension),

@@ -1,6 +1,6 @@
 //! Rewrites reductions on anything but a plain scalar, which is all that GCC reduces.
 //!
-//! A member, an element or a reference is reduced in a scalar that is loaded before and stored after.
+//! A member, an element, a reference or a `std::complex` is reduced in a scalar that is loaded before and stored after.
 //! The updates of an array become atomic. Where neither is possible, the loop keeps its order.
 
 use super::regions::{self, Around, Prelude};
@@ -9,9 +9,13 @@ use crate::analysis::reductions::{self, is_same};
 use crate::analysis::scalars;
 use crate::directive::{Clause, Directive, Kind, Name};
 use crate::model::{
-    Attributes, Block, Expr, ExprKind, Operator, Procedure, Stmt, SymbolId, Type, Unit, Variables,
+    Attributes, Block, Declaration, Expr, ExprKind, Operator, Procedure, Stmt, SymbolId, Type,
+    Unit, Variables,
 };
 use crate::write::text;
+
+/// The member by which GCC's `std::complex` gives its value in the type that GCC can reduce.
+const PLAIN_COMPLEX: &str = "__rep()";
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
     regions::replace(&mut procedure.body, &mut |region, around| {
@@ -22,8 +26,14 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
 fn is_plain(unit: &Unit, item: &Expr) -> bool {
     item.as_variable().is_some_and(|symbol| {
         let entity = &unit.symbols[symbol];
-        entity.of.shape().is_none() && (!entity.attributes.contains(Attributes::INDIRECT))
+        entity.of.shape().is_none()
+            && !unit.has(symbol, Attributes::INDIRECT)
+            && !is_class(unit, item)
     }) || item.root().is_none()
+}
+
+fn is_class(unit: &Unit, item: &Expr) -> bool {
+    unit.is_complex_class(item) && matches!(unit.type_of(item), Type::Complex(_))
 }
 
 fn is_array(unit: &Unit, item: &Expr) -> bool {
@@ -52,9 +62,28 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
         });
     }
     let (mut loads, mut stores) = (Vec::new(), Vec::new());
-    let mut changing = region.declared();
-    changing.extend(scalars::flow(context.facts(), &region.blocks[0].stmts).written);
-    for item in outermost.iter().filter(|item| !item.reads_any(&changing)) {
+    let declared = region.declared();
+    let changing = &declared | &scalars::flow(context.facts(), &region.blocks[0].stmts).written;
+    let moves = |item: &Expr| {
+        item.reads_any(if item.is_selection() {
+            &changing
+        } else {
+            &declared
+        })
+    };
+    // Each gang would load and store it for itself.
+    if let Some(item) = outermost.iter().find(|&item| {
+        moves(item) && !is_kernels && item.root().is_some_and(|root| !declared.contains(&root))
+    }) {
+        let text = format!(
+            "the reduction on `{}` is made in order, as its place changes in the region",
+            text(context.unit, item)
+        );
+        context.messages.report(region.span, text);
+        region.own_mut().take(|name| name == Name::NumGangs);
+        region.blocks[0].replace_each(|stmt| vec![schedule::in_order(stmt)]);
+    }
+    for item in outermost.iter().filter(|item| !moves(item)) {
         if let Some([load, store]) =
             through_scalar(context.unit, &mut region, item, &mut prelude.variables)
         {
@@ -67,6 +96,7 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
         context,
         &mut region.blocks[0],
         is_kernels,
+        &declared,
         &mut prelude.variables,
     );
     if is_kernels {
@@ -173,7 +203,7 @@ fn items_of_loop(context: &Context<'_>, stmt: &Stmt, is_declared: bool) -> Vec<E
         let Some(update) = reductions::update(unit, inner) else { return };
         let (target, Some(root)) = (update.target.bare(), update.target.root()) else { return };
         let has_steady_place = !target.reads_any(&changing) && !target.operands.iter().skip(1).any(|subscript| !regions::is_cheap(subscript));
-        let is_unshared = !unit.may_be_aliased(target) && (unit.is_fortran() || matches!(unit.symbols[root].of, Type::Record(_)) && target.base().as_variable().is_some());
+        let is_unshared = target.as_variable().is_some_and(|it| unit.is_scalar(it)) || !unit.may_be_aliased(target) && (unit.is_fortran() || matches!(unit.symbols[root].of, Type::Record(_)) && target.base().as_variable().is_some());
         if is_plain(unit, target) || is_array(unit, target) || !has_steady_place || !(is_declared || is_unshared) || items.iter().any(|item| is_same(unit, item, target)) {
             return;
         }
@@ -196,25 +226,44 @@ fn in_loops(
     context: &mut Context<'_>,
     block: &mut Block,
     finds_more: bool,
+    declared: &Variables,
     variables: &mut Vec<SymbolId>,
 ) {
     block.replace_each(|mut stmt| {
+        let sets_class = |inner: &Stmt| {
+            let target = inner
+                .as_assignment()
+                .and_then(|(target, ..)| target.as_variable());
+            target.is_some_and(|it| context.unit.has(it, Attributes::COMPLEX_CLASS))
+        };
         let items = match &stmt.directive {
-            _ if finds_more && stmt.repeats() => items_of_loop(context, &stmt, false),
+            _ if stmt.repeats() && (finds_more || stmt.any(&sets_class)) => {
+                items_of_loop(context, &stmt, false)
+            }
             Some(own) => items_of(context.unit, own),
             None => Vec::new(),
         };
-        let moves: Vec<_> = items
-            .iter()
-            .filter_map(|item| through_scalar(context.unit, &mut stmt, item, variables))
+        // C declares a scalar by its item's text, which may not be in scope outside the region.
+        let (mut own, place) = (Vec::new(), stmt.span);
+        let moves: Vec<_> = (items.iter())
+            .filter_map(|item| {
+                let is_inner = !context.unit.is_fortran() && item.reads_any(declared);
+                let scope = if is_inner { &mut own } else { &mut *variables };
+                through_scalar(context.unit, &mut stmt, item, scope)
+            })
             .collect();
         let finds_more = finds_more && !stmt.repeats();
         stmt.blocks
             .iter_mut()
-            .for_each(|inner| in_loops(context, inner, finds_more, variables));
+            .for_each(|inner| in_loops(context, inner, finds_more, declared, variables));
         let (loads, stores): (Vec<_>, Vec<_>) =
             moves.into_iter().map(|[load, store]| (load, store)).unzip();
-        [loads, vec![stmt], stores].concat()
+        let stmts = [loads, vec![stmt], stores].concat();
+        if own.is_empty() {
+            stmts
+        } else {
+            vec![Stmt::scope(own, stmts, place)]
+        }
     });
 }
 
@@ -237,7 +286,12 @@ fn through_scalar(
             })
     })
     .then_some(())?;
-    let scalar = unit.temporary_like(item);
+    let mut value = item.clone();
+    if is_class(unit, item) {
+        value = Expr::template(format!("({{}}).{PLAIN_COMPLEX}"), [value]);
+        stmt.walk_mut(&mut |inner| update_plainly(unit, inner, item));
+    }
+    let scalar = unit.temporary(unit.type_of(item), Declaration::Like(value.clone()));
     unit.symbols[scalar].shown_as = Some(text(unit, item));
     variables.push(scalar);
     let mut replace = |expr: &mut Expr| {
@@ -260,9 +314,24 @@ fn through_scalar(
     });
     let scalar = Expr::variable(scalar);
     Some([
-        Stmt::assign(scalar.clone(), item.clone(), stmt.span),
+        Stmt::assign(scalar.clone(), value, stmt.span),
         Stmt::assign(item.clone(), scalar, stmt.span),
     ])
+}
+
+/// If `stmt` updates the `std::complex` `item`, has it compute with GCC's own complex type.
+fn update_plainly(unit: &Unit, stmt: &mut Stmt, item: &Expr) {
+    let Some(update) = reductions::update(unit, stmt).filter(|it| is_same(unit, it.target, item))
+    else {
+        return;
+    };
+    let class = format!("__decltype(acc_rs_value({}))", text(unit, item));
+    let operand = Expr::template(format!("{class}({{}}).{PLAIN_COMPLEX}"), [update.operand]);
+    let plain = Expr::made(
+        ExprKind::Assign(Some(update.operator)),
+        [item.clone(), operand],
+    );
+    *stmt = Stmt::evaluate(plain, stmt.span);
 }
 
 fn reduce_arrays(context: &mut Context<'_>, region: &mut Stmt, around: &Around) {

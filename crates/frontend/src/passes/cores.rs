@@ -107,14 +107,7 @@ fn convert(context: &Context<'_>, mut region: Stmt, around: &Around) -> Stmt {
     let mut body = region.blocks.remove(0).stmts;
     if let Some(copies) = clause(Name::Firstprivate, copied).filter(|_| !is_one_loop) {
         // A task that is run at once gives the region its own copies, and starts no thread.
-        let never = Expr::template(
-            if context.unit.is_fortran() {
-                ".false."
-            } else {
-                "0"
-            },
-            [],
-        );
+        let never = library::truth(context.unit, false);
         let shared = Clause {
             modifiers: vec!["shared".to_owned()],
             ..Clause::new(Name::Default, [])

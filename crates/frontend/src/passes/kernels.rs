@@ -212,12 +212,8 @@ fn implied_arrays(context: &Context<'_>, region: &Stmt, around: &Around) -> Vec<
         };
         is_implied && can_name(unit, symbol) && !around.names(symbol) && !directive.names(symbol)
     };
-    let clause = |(symbol, is_written)| {
-        Clause::new(
-            if is_written { Name::Copy } else { Name::Copyin },
-            [Expr::variable(symbol)],
-        )
-    };
+    let clause =
+        |(symbol, is_written)| Clause::new(Name::copying(is_written), [Expr::variable(symbol)]);
     is_written
         .into_iter()
         .filter(needs_clause)
@@ -230,10 +226,7 @@ fn fail_guard(unit: &Unit, stmt: &mut Stmt) {
     let asks_library =
         |part: &Expr| matches!(&part.kind, ExprKind::Call(callee) if callee.is_library);
     if stmt.kind == StmtKind::Branch && stmt.exprs.iter().any(|test| test.any(&asks_library)) {
-        stmt.exprs = vec![Expr::template(
-            if unit.is_fortran() { ".false." } else { "0" },
-            [],
-        )];
+        stmt.exprs = vec![library::truth(unit, false)];
     }
 }
 
@@ -379,6 +372,13 @@ struct Splitter<'a> {
 }
 
 impl Splitter<'_> {
+    /// Whether the device may have another value of the scalar than the host.
+    fn is_on_device(&self, symbol: SymbolId) -> bool {
+        !self.on_host.contains(&symbol)
+            && (self.on_device.contains(&symbol)
+                || regions::may_be_present(self.context.unit, symbol))
+    }
+
     fn block(&self, block: &mut Block) {
         let division = Division {
             context: self.context,
@@ -388,10 +388,7 @@ impl Splitter<'_> {
         };
         let (unit, mut run) = (&*self.context.unit, Vec::new());
         let queue = library::queue(unit, &self.directive);
-        let is_on_device = |symbol| {
-            !self.on_host.contains(&symbol)
-                && (self.on_device.contains(&symbol) || regions::may_be_present(unit, symbol))
-        };
+        let is_on_device = |symbol| self.is_on_device(symbol);
         for mut stmt in std::mem::take(&mut block.stmts) {
             let is_for_host = division.is_for_host(&stmt);
             if !run.is_empty() && (is_for_host || is_parallel_loop(&stmt)) {
@@ -429,18 +426,13 @@ impl Splitter<'_> {
                 }
             }
         }
-        let is_on_device = |symbol| {
-            !self.on_host.contains(&symbol)
-                && (self.on_device.contains(&symbol)
-                    || regions::may_be_present(self.context.unit, symbol))
-        };
         let loops = nest
             .as_loop()
             .into_iter()
             .flat_map(|outer| outer.nest().take(nest.own().depth()));
         loops
             .flat_map(|counted| &counted.stmt.exprs)
-            .all(|bound| is_hosts(bound, &is_on_device))
+            .all(|bound| is_hosts(bound, &|symbol| self.is_on_device(symbol)))
     }
 
     fn kernel(&self, stmts: Vec<Stmt>) -> Stmt {

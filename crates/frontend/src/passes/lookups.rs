@@ -53,18 +53,16 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
             let is_written = (writes_any && !unit.is_scalar(symbol) && unit.is_fortran())
                 || written.contains(&symbol)
                 || flow.written.contains(&symbol);
-            if let Some((name, item)) = (!is_left)
-                .then(|| {
-                    let is_free = !around.names(symbol) && !region.own().has(Name::Default);
-                    let used = is_free
-                        .then(|| used_section(unit, &survey, &flow.written, symbol))
-                        .flatten();
-                    let copies = if is_written { Name::Copy } else { Name::Copyin };
-                    (used.map(|section| (copies, section)))
-                        .or_else(|| lookup(unit, symbol, is_written, region.own(), around))
-                })
+            if is_left {
+                continue;
+            }
+            let is_free = !around.names(symbol) && !region.own().has(Name::Default);
+            let used = is_free.then(|| used_section(unit, &survey, &flow.written, symbol));
+            let found = (used
                 .flatten()
-            {
+                .map(|section| (Name::copying(is_written), section)))
+            .or_else(|| lookup(unit, symbol, is_written, region.own(), around));
+            if let Some((name, item)) = found {
                 region.own_mut().add(name, item);
             }
         }
@@ -101,11 +99,7 @@ fn used_section(
     let bounds = Some(extents::bounds(unit, survey, &whole, can_use))
         .filter(|bounds| !bounds.is_unknown())?;
     let rank = of.extents().len();
-    let lowest = Expr::intrinsic(
-        "lbound",
-        Some(Type::Integer(4)),
-        [whole.clone(), Expr::integer(rank as i64)],
-    );
+    let lowest = library::bound("lbound", whole.clone(), rank - 1);
     // Empty loops give bounds that are far outside the array.
     let is_used = bounds
         .first
@@ -164,11 +158,7 @@ pub fn first_element(unit: &Unit, item: &Expr) -> Expr {
         };
         match given.is_absent() {
             false => given.clone(),
-            true if unit.is_fortran() => Expr::intrinsic(
-                "lbound",
-                Some(Type::Integer(4)),
-                [item.base().clone(), Expr::integer(position as i64 + 1)],
-            ),
+            true if unit.is_fortran() => library::bound("lbound", item.base().clone(), position),
             true => Expr::integer(0),
         }
     };
@@ -206,7 +196,7 @@ fn lookup(
     let section = visible
         .map(|(_, item)| item)
         .filter(|item| regions::first_section(item).is_some() && !item.has_effects());
-    let copies = if is_written { Name::Copy } else { Name::Copyin };
+    let copies = Name::copying(is_written);
     match (of, section) {
         (Type::Pointer(_), None) if is_written && visible.is_some() => None,
         (Type::Pointer(_), _) => {

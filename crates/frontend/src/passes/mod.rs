@@ -1,6 +1,7 @@
 //! The passes, in the order in which they run on each procedure.
 
 mod array_syntax;
+mod associations;
 mod clauses;
 mod collapse;
 mod components;
@@ -13,10 +14,12 @@ mod declared;
 mod device_directives;
 mod gaps;
 mod host_data;
+mod host_data_regions;
 mod induction;
 mod kernels;
 mod last_values;
 mod lookups;
+mod namelists;
 mod open_data;
 mod pointers;
 mod private_arrays;
@@ -36,9 +39,11 @@ use crate::model::{Attributes, Procedure, Program, Unit};
 
 type Pass = fn(&mut Context<'_>, &mut Procedure);
 
-const PASSES: [Pass; 20] = [
+const PASSES: [Pass; 23] = [
     // Other spellings become one, and whatever can be a plain loop becomes that.
     clauses::run,
+    host_data_regions::run,
+    associations::run,
     array_syntax::run,
     induction::run,
     compound_reductions::run,
@@ -46,6 +51,7 @@ const PASSES: [Pass; 20] = [
     pointers::run,
     |context, procedure| liveness::annotate(context.facts(), procedure),
     schedule::run,
+    namelists::run,
     cores::run,
     components::run,
     private_arrays::run,

@@ -214,13 +214,7 @@ impl Pools<'_, '_> {
             unit.symbols[pool]
                 .attributes
                 .insert(Attributes::ALLOCATABLE);
-            let bound = |name, dimension: usize| {
-                Expr::intrinsic(
-                    name,
-                    Some(Type::Integer(4)),
-                    [original.clone(), Expr::integer(dimension as i64 + 1)],
-                )
-            };
+            let bound = |name, dimension| library::bound(name, original.clone(), dimension);
             let bounds = (0..rank)
                 .map(|dimension| range(bound("lbound", dimension), bound("ubound", dimension)));
             let allocated = Expr::variable(pool).element(bounds.chain([range(

@@ -104,6 +104,9 @@ fn made(unit: &Unit, expr: &Expr) -> String {
                 .filter(|(index, part)| *index < 2 || !part.is_absent());
             given.map(|(index, _)| term(index)).join(":")
         }
+        ExprKind::Call(callee) if callee.is_on_object => {
+            format!("{}.{}({})", term(0), callee.name, list(expr.subscripts()))
+        }
         ExprKind::Call(callee) => format!("{}({})", callee.name, list(&expr.operands)),
         ExprKind::Keyword(name) => format!("{name}={}", text(unit, expr.base())),
         ExprKind::Operation(operator) if expr.operands.len() == 1 => {

@@ -172,7 +172,7 @@ impl Writer<'_> {
             (StmtKind::Verbatim(pattern), _) => {
                 return self.line(&fill(unit, pattern, &stmt.exprs), place);
             }
-            (StmtKind::Evaluate, [text]) => {
+            (StmtKind::Evaluate | StmtKind::Declare(_), [text]) => {
                 let call = if matches!(stmt.exprs[0].kind, ExprKind::Call(_)) {
                     self.syntax("", "call ")
                 } else {

@@ -158,6 +158,11 @@ pub enum Name {
 }
 
 impl Name {
+    /// The clause that a variable needs if it has none.
+    pub fn copying(is_written: bool) -> Self {
+        if is_written { Self::Copy } else { Self::Copyin }
+    }
+
     /// Whether it makes data present, or finds it so, for a construct.
     pub fn maps(self) -> bool {
         use Name::{Copy, Copyin, Copyout, Create, NoCreate, Present};

@@ -6,6 +6,7 @@ use super::declared::Declared;
 use super::{Meaning, Reader, library};
 use crate::model::{Attributes, Entity, Expr, ExprKind, Extent, Shape, SymbolId, Type};
 use crate::read::snippet::named_children;
+use crate::source::Span;
 
 /// The last name in something like `a::b<T>`.
 pub fn last_name(mut node: Node<'_>) -> Node<'_> {
@@ -123,16 +124,22 @@ impl Reader<'_> {
                 (_, Some(element))
                     if matches!(self.text(name), "vector" | "array" | "valarray") =>
                 {
-                    match self.described_type(element) {
+                    match self.described(element) {
                         // `vector<bool>` packs its elements into shared words.
-                        Type::Logical(_) => Type::Unknown,
-                        element => {
+                        (Type::Logical(_), _) => Type::Unknown,
+                        (element, attributes) => {
                             return (
                                 array(element, Shape::Deferred, None),
-                                Attributes::UNNAMEABLE,
+                                Attributes::UNNAMEABLE | attributes & Attributes::COMPLEX_CLASS,
                             );
                         }
                     }
+                }
+                (_, Some(part)) if self.text(name) == "complex" => {
+                    return match self.described_type(part) {
+                        Type::Real(bytes) => (Type::Complex(bytes), Attributes::COMPLEX_CLASS),
+                        _ => (Type::Unknown, Attributes::empty()),
+                    };
                 }
                 _ => library::standard_type(&self.unit.text(self.span(name)))
                     .unwrap_or(Type::Unknown),
@@ -151,11 +158,15 @@ impl Reader<'_> {
 
     /// The type in a cast or in a template's arguments.
     pub(super) fn described_type(&mut self, descriptor: Node<'_>) -> Type {
-        let plain = |reader: &mut Self| reader.base(descriptor).entity.of;
-        match descriptor.child_by_field_name("declarator") {
-            Some(_) => Type::Pointer(Type::Unknown.into()),
-            None => plain(self),
+        self.described(descriptor).0
+    }
+
+    fn described(&mut self, descriptor: Node<'_>) -> (Type, Attributes) {
+        if descriptor.child_by_field_name("declarator").is_some() {
+            return (Type::Pointer(Type::Unknown.into()), Attributes::empty());
         }
+        let entity = self.base(descriptor).entity;
+        (entity.of, entity.attributes)
     }
 
     fn has_word(&self, node: Node<'_>, word: &str) -> bool {
@@ -337,23 +348,41 @@ impl Reader<'_> {
         node: Node<'t>,
         attributes: Attributes,
     ) -> ((Vec<SymbolId>, Vec<Expr>), Vec<Declared<'t>>) {
+        self.declaration_of(node, attributes, None)
+    }
+
+    /// The same, with the value that a range-based `for` gives its variable.
+    pub(super) fn declaration_of<'t>(
+        &mut self,
+        node: Node<'t>,
+        attributes: Attributes,
+        mut given: Option<Expr>,
+    ) -> ((Vec<SymbolId>, Vec<Expr>), Vec<Declared<'t>>) {
         let (mut variables, mut exprs, mut functions) = (Vec::new(), Vec::new(), Vec::new());
         match node.kind() {
             "alias_declaration" => {
-                let of = node
-                    .child_by_field_name("type")
-                    .map_or(Type::Unknown, |found| self.described_type(found));
-                self.bind(
-                    self.text(last_name(node)),
-                    Meaning::Type(of, Attributes::empty()),
-                );
+                let (of, attributes) = match node.child_by_field_name("type") {
+                    Some(found) => self.described(found),
+                    None => (Type::Unknown, Attributes::empty()),
+                };
+                let attributes = attributes & Attributes::COMPLEX_CLASS;
+                self.bind(self.text(last_name(node)), Meaning::Type(of, attributes));
             }
             "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier" => {
                 drop(self.specifier(node))
             }
             _ => {}
         }
-        for mut found in self.declarators(node) {
+        let declarators = self.declarators(node);
+        let needless = self.needless_static(node, &declarators);
+        exprs.extend(needless.map(|span| Expr {
+            span,
+            ..Expr::template("", [])
+        }));
+        for mut found in declarators {
+            if needless.is_some() {
+                found.entity.attributes.remove(Attributes::STATIC);
+            }
             if node.kind() == "type_definition" {
                 self.bind(
                     &found.entity.name,
@@ -376,7 +405,8 @@ impl Reader<'_> {
             exprs.append(&mut found.lengths);
             let value = direct_value
                 .map(|list| self.unparsed(list))
-                .or_else(|| found.value.map(|value| self.expr(value)));
+                .or_else(|| found.value.map(|value| self.expr(value)))
+                .or_else(|| given.take());
             let entity = &mut found.entity;
             entity.attributes.insert(attributes);
             if let Some(value) = &value {
@@ -390,6 +420,8 @@ impl Reader<'_> {
                         }
                         of => of,
                     };
+                    let is_class = value.any(&|part| self.unit.is_complex_class(part));
+                    entity.attributes.set(Attributes::COMPLEX_CLASS, is_class);
                 }
                 let is_fixed =
                     entity.attributes.contains(Attributes::READ_ONLY) && entity.of.is_integer();
@@ -426,12 +458,33 @@ impl Reader<'_> {
         ((variables, exprs), functions)
     }
 
+    /// The `static` of constants in a region, which GCC refuses there. Each thread can have its own.
+    fn needless_static(&self, declaration: Node<'_>, declared: &[Declared<'_>]) -> Option<Span> {
+        let is_constant = |found: &Declared<'_>| {
+            let fixed = Attributes::READ_ONLY | Attributes::CONSTANT;
+            found.entity.attributes.intersects(fixed) && found.entity.of.scalar().is_arithmetic()
+        };
+        (self.regions > 0 && declared.iter().all(is_constant)).then_some(())?;
+        let mut words = named_children(declaration).into_iter();
+        words
+            .find(|&word| self.text(word) == "static")
+            .map(|word| self.span(word))
+    }
+
     fn lists_values(&self, parameters: Node<'_>) -> bool {
         let first = parameters
             .named_child(0)
             .and_then(|first| first.child_by_field_name("type"));
         first
             .is_some_and(|name| matches!(self.meaning(self.text(name)), Some(Meaning::Variable(_))))
+    }
+
+    pub(super) fn is_value_parameter(&mut self, declaration: Node<'_>) -> bool {
+        !self.text(declaration).contains('&')
+            && (declaration
+                .child_by_field_name("declarator")
+                .is_some_and(|it| it.kind() != "identifier")
+                || self.base(declaration).entity.of.is_arithmetic())
     }
 
     pub(super) fn parameters(&mut self, declaration: Node<'_>) -> Vec<SymbolId> {

@@ -316,6 +316,9 @@ impl Reader<'_> {
                     _ => Type::Unknown,
                 }),
                 is_function: true,
+                takes_values: !is_method
+                    && matches!(meaning, Some(Meaning::Function(_)))
+                    && self.takes_values.get(name) == Some(&true),
                 // Programs declare the maths that they use, and define their own `max`.
                 ..standard
                     .filter(|standard| standard.result.is_some())

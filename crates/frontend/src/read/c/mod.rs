@@ -5,6 +5,7 @@ mod declared;
 mod expr;
 mod library;
 mod outline;
+mod ranges;
 mod stmt;
 
 use std::collections::VecDeque;
@@ -47,6 +48,8 @@ struct Reader<'a> {
     this: Option<SymbolId>,
     /// The names of member functions.
     methods: FxHashSet<String>,
+    /// Whether each function takes only numbers and pointers, in all of its declarations.
+    takes_values: FxHashMap<String, bool>,
     has_openmp: bool,
     /// What a `routine` directive says of the function that comes next.
     next_routine: Option<Level>,
@@ -56,6 +59,8 @@ struct Reader<'a> {
     depth: usize,
     /// How many compute constructs are open.
     regions: usize,
+    /// Where the statement starts that the last `loop` directive governs.
+    directed_loop: Option<usize>,
     /// One that was met inside an expression.
     failure: Option<Failure>,
 }
@@ -78,12 +83,14 @@ pub fn read(unit: &mut Unit, has_openmp: bool, messages: &mut Messages) -> Resul
         scopes: vec![FxHashMap::default()],
         this: None,
         methods: FxHashSet::default(),
+        takes_values: FxHashMap::default(),
         has_openmp,
         next_routine: None,
         declarations: FxHashMap::default(),
         program: Program::default(),
         depth: 0,
         regions: 0,
+        directed_loop: None,
         failure: None,
     };
     reader.items(snippet.tree.root_node(), None)?;
@@ -241,6 +248,12 @@ impl<'a> Reader<'a> {
             .entry(name.clone())
             .or_default()
             .extend(place);
+        let mut parameters = function
+            .parameters
+            .map_or(vec![], named_children)
+            .into_iter();
+        let are_values = parameters.all(|parameter| self.is_value_parameter(parameter));
+        *self.takes_values.entry(name.clone()).or_insert(true) &= are_values;
         // GCC takes no `routine` directive inside a class.
         if record.is_some() && self.next_routine.is_some() {
             self.program

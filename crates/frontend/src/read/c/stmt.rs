@@ -198,6 +198,9 @@ impl<'a> Reader<'a> {
         }
         let is_region = usize::from(directive.kind.is_compute() || directive.kind == Kind::Loop);
         self.regions += is_region;
+        if directive.is_combined || directive.kind == Kind::Loop {
+            self.directed_loop = Some(self.span(node).start);
+        }
         let mut body = self.bare_block(node)?;
         self.regions -= is_region;
         if directive.kind != Kind::Loop {
@@ -219,7 +222,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The body of a statement, with the directives before it.
-    fn bare_block(&mut self, node: Node<'_>) -> Result<Block> {
+    pub(super) fn bare_block(&mut self, node: Node<'_>) -> Result<Block> {
         let (mut span, mut stmts) = (self.span(node), Vec::new());
         span.start = self
             .pragmas
@@ -269,6 +272,11 @@ impl<'a> Reader<'a> {
                 }
                 leave_switch(&mut body);
                 return Ok(Stmt::read(StmtKind::Select, exprs, vec![body], span));
+            }
+            ("for_range_loop", Some(body))
+                if is_whole && let Some(range) = self.indexed_range(node) =>
+            {
+                return self.in_scope(|reader| reader.range_loop(node, range, body));
             }
             ("for_range_loop" | "try_statement", Some(body)) if is_whole => {
                 let header = self.unparsed_span(Span::new(span.start, self.span(body).start));

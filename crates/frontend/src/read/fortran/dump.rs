@@ -60,7 +60,10 @@ const ATTRIBUTES: [(&str, Attributes); 18] = [
     ("OPTIONAL", Attributes::OPTIONAL),
     ("VOLATILE", Attributes::VOLATILE),
     ("CONTIGUOUS", Attributes::CONTIGUOUS),
-    ("IN-NAMELIST", Attributes::CAPTURED),
+    (
+        "IN-NAMELIST",
+        Attributes::CAPTURED.union(Attributes::IN_NAMELIST),
+    ),
     (
         "DUMMY(IN)",
         Attributes::INTENT_IN

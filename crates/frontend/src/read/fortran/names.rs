@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::dump::{Entries, Entry};
 use super::modules::ModuleFacts;
-use crate::model::{Attributes, Callee, Entity, Expr, ExprKind, Operator, SymbolId, Type, Unit};
+use crate::model::{
+    Attributes, Callee, Entity, Expr, ExprKind, Operator, Shape, SymbolId, Type, Unit,
+};
 
 /// Elemental intrinsics whose result has the type of their first argument.
 const LIKE_ARGUMENT: &str = "abs acos acosh asin asinh atan atan2 atanh cos cosh sin sinh tan tanh exp log log10 \
@@ -26,11 +28,20 @@ fn is_in(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|word| word == name)
 }
 
+/// What a function does beside reading its arguments.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effects {
+    None,
+    Reads,
+    Any,
+}
+
 #[derive(Default)]
 pub struct Scope<'a> {
     pub entries: Option<&'a Entries<'a>>,
     /// The symbols made so far, from its entries or by a construct.
     pub symbols: FxHashMap<String, SymbolId>,
+    pub statement_functions: FxHashMap<String, Effects>,
     /// For a program unit, its name.
     pub unit: Option<String>,
     pub is_module: bool,
@@ -109,19 +120,8 @@ impl<'a> Names<'a> {
     /// Gives `name` to what `selector` selects, as `associate` does.
     pub fn associate(&mut self, unit: &mut Unit, name: &str, selector: &Expr) -> SymbolId {
         let element = unit.type_of(selector).scalar().clone();
-        let of = match unit.rank(selector) {
-            None => Type::Unknown,
-            Some(0) => element,
-            Some(rank) => Type::Array {
-                element: element.into(),
-                shape: crate::model::Shape::Assumed,
-                extents: vec![Default::default(); rank],
-            },
-        };
+        let of = (unit.rank(selector)).map_or(Type::Unknown, |rank| with_rank(element, rank));
         let attributes = Attributes::OVERLAID | Attributes::UNNAMEABLE | Attributes::CALLERS;
-        if let Some(root) = selector.root() {
-            unit.symbols[root].attributes.insert(Attributes::CAPTURED);
-        }
         let symbol = unit
             .symbols
             .push(Entity::new(name.to_ascii_lowercase(), of, attributes));
@@ -161,6 +161,15 @@ impl<'a> Names<'a> {
         };
         callee.is_pure = all(&["PURE", "IMPLICIT-PURE"]) && !is_intrinsic;
         callee.is_elemental = all(&["ELEMENTAL"]);
+        let mut defined = self
+            .scopes
+            .iter()
+            .rev()
+            .filter(|_| entry.has("STATEMENT-PROC"));
+        if let Some(&effects) = defined.find_map(|scope| scope.statement_functions.get(name)) {
+            (callee.is_pure, callee.is_elemental) = (effects < Effects::Any, true);
+            callee.is_intrinsic = effects == Effects::None;
+        }
         if let [only] = specifics[..] {
             callee.result = Some(only.entity(name).of);
             if !only.name.is_empty() {
@@ -169,6 +178,37 @@ impl<'a> Names<'a> {
         }
         callee
     }
+}
+
+fn with_rank(element: Type, rank: usize) -> Type {
+    match rank {
+        0 => element,
+        _ => Type::Array {
+            element: element.into(),
+            shape: Shape::Assumed,
+            extents: vec![Default::default(); rank],
+        },
+    }
+}
+
+/// The result of an intrinsic that rearranges an array, or combines its elements along a dimension.
+fn transformed_type(unit: &Unit, name: &str, arguments: &[Expr]) -> Option<Type> {
+    let first = (arguments.first()).filter(|it| !matches!(it.kind, ExprKind::Keyword(_)))?;
+    let (element, rank) = (unit.type_of(first).scalar().clone(), unit.rank(first)?);
+    Some(match name {
+        "transpose" | "cshift" => with_rank(element, rank),
+        "spread" => with_rank(element, rank + 1),
+        "matmul" => {
+            let second = arguments.get(1)?;
+            (*unit.type_of(second).scalar() == element).then_some(())?;
+            with_rank(element, (rank + unit.rank(second)?).checked_sub(2)?)
+        }
+        "count" => with_rank(Type::Integer(4), rank.checked_sub(1)?),
+        _ => with_rank(
+            element,
+            rank.checked_sub(1).filter(|_| is_in(TOTALS, name))?,
+        ),
+    })
 }
 
 fn intrinsic(unit: &Unit, mut callee: Callee, arguments: &[Expr], is_certain: bool) -> Callee {
@@ -206,6 +246,7 @@ fn intrinsic(unit: &Unit, mut callee: Callee, arguments: &[Expr], is_certain: bo
                 _ if callee.is_inquiry => Type::Integer(4),
                 "count" if !has_dimension => Type::Integer(4),
                 _ if is_in(TOTALS, name) && !has_dimension => first,
+                _ if let Some(of) = transformed_type(unit, name, arguments) => of,
                 _ if is_certain => Type::Unknown,
                 _ => return callee,
             })

@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::line::{Keyword, Statement, digits};
-use super::names::Scope;
+use super::names::{Effects, Scope};
 use crate::cursor::Cursor;
 use crate::directive::parse::Operands;
 use crate::model::{Attributes, Block, Expr, ExprKind, Jump, Stmt, StmtKind, Type};
@@ -79,13 +79,7 @@ impl<'a> Reader<'a> {
         };
         stmts.push(match statement.keyword {
             Keyword::Assignment if follows_specification && defines_function() => {
-                let mut stmt = self.simple(StmtKind::Specification, statement.whole);
-                for variable in stmt.exprs.drain(..).filter_map(|expr| expr.as_variable()) {
-                    self.unit.symbols[variable]
-                        .attributes
-                        .insert(Attributes::CAPTURED);
-                }
-                stmt
+                self.statement_function(statement.whole)
             }
             _ => self.action(statement)?,
         });
@@ -93,6 +87,43 @@ impl<'a> Reader<'a> {
             self.state.reached = label;
         }
         Ok(())
+    }
+
+    /// What stands on each side of the `=` in `whole`.
+    fn sides(&mut self, whole: Cursor<'_>) -> [Expr; 2] {
+        let target = whole.split('=')[0];
+        let mut value = Cursor::new(self.source, Span::new(target.span.end, whole.span.end));
+        value.eat("=");
+        [target, value].map(|side| self.expression(side.span))
+    }
+
+    /// Notes what a statement function reads beside its arguments, and whether it may change anything.
+    fn statement_function(&mut self, whole: Cursor<'_>) -> Stmt {
+        let [head, value] = self.sides(whole);
+        let mut effects = Effects::None;
+        value.walk(&mut |part| {
+            let found = match &part.kind {
+                &ExprKind::Variable(symbol)
+                    if !head.mentions(symbol) && !self.unit.has(symbol, Attributes::CONSTANT) =>
+                {
+                    self.unit.symbols[symbol]
+                        .attributes
+                        .insert(Attributes::CAPTURED);
+                    Effects::Reads
+                }
+                ExprKind::Call(callee) if callee.is_intrinsic => Effects::None,
+                ExprKind::Call(callee) if callee.is_pure => Effects::Reads,
+                ExprKind::Call(_) | ExprKind::Unparsed => Effects::Any,
+                _ => Effects::None,
+            };
+            effects = effects.max(found);
+        });
+        if let (ExprKind::Call(callee), Some(scope)) = (&head.kind, self.names.scopes.last_mut()) {
+            scope
+                .statement_functions
+                .insert(callee.name.clone(), effects);
+        }
+        self.finish(StmtKind::Specification, vec![])
     }
 
     /// A statement of one line, which reads the variables in `text`.
@@ -122,11 +153,7 @@ impl<'a> Reader<'a> {
             Keyword::Interface => self.interface()?,
             Keyword::Type => self.skip_to("end type")?,
             Keyword::Assignment => {
-                let target = whole.split('=')[0];
-                let mut value =
-                    Cursor::new(self.source, Span::new(target.span.end, whole.span.end));
-                value.eat("=");
-                let operands = vec![self.expression(target.span), self.expression(value.span)];
+                let operands = self.sides(whole).into();
                 let assignment = Expr::read(ExprKind::Assign(None), operands, whole.span);
                 self.finish(StmtKind::Evaluate, vec![assignment])
             }
@@ -333,7 +360,11 @@ impl<'a> Reader<'a> {
             Keyword::Block => StmtKind::Scope(own),
             _ => StmtKind::Associate(names),
         };
-        let selectors = named.into_iter().map(|(_, selector)| selector).collect();
+        let selectors: Vec<_> = named.into_iter().map(|(_, selector)| selector).collect();
+        // In a region, `passes::associations` may do away with the names.
+        if self.state.regions == 0 || kind == StmtKind::Opaque {
+            self.unit.note_second_names(&selectors);
+        }
         Ok(Stmt::read(kind, selectors, vec![body], self.end(start)?))
     }
 
