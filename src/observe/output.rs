@@ -10,7 +10,7 @@ pub fn say(text: impl Display) {
     print(text, settings().rank);
 }
 
-/// As [`say`], with no rank before each line, for a text that scripts look for or that names the rank itself.
+/// As `say`, with no rank before each line, for a text that scripts look for or that names the rank itself.
 pub fn say_plainly(text: impl Display) {
     print(text, None);
 }
