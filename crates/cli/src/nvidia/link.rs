@@ -43,7 +43,8 @@ impl Libraries {
         if !translation.offloads() {
             libraries.for_linker("--undefined=acc_rs_start_on_host");
         }
-        if translation.is_nvidias && !line.has("-shared") {
+        // With `-fopenacc`, gfortran puts on the stack the arrays that would be static.
+        if (translation.is_nvidias || line.driver == Language::Fortran) && !line.has("-shared") {
             libraries.for_linker("--undefined=acc_rs_let_the_stack_grow");
         }
         if translation.is_managed() {

@@ -409,3 +409,18 @@ fn a_routine_reads_a_managed_scalar_of_a_module() {
         .is_clean()
         .prints("41 42");
 }
+
+#[test]
+fn a_large_local_array_has_room_with_no_flag_of_nvidias() {
+    let program = "real(8) :: a(5000000)
+        !$acc parallel loop
+        do i = 1, size(a)
+          a(i) = i
+        end do
+        print '(i0)', nint(a(7))
+        end";
+    let project = Project::new();
+    project.write("main.f90", program);
+    finish(&mut project.acc_rs("fc main.f90")).is_clean();
+    project.run_emulated(1).is_clean().prints("7");
+}
