@@ -18,6 +18,7 @@ mod passes;
 pub mod protocol;
 mod read;
 mod source;
+mod verify;
 mod write;
 
 use std::rc::Rc;

@@ -45,6 +45,8 @@ pub struct Options {
     pub cores: Option<Cores>,
     /// Whether `do concurrent` is a region of its own.
     pub runs_concurrent: bool,
+    /// For a contributor who wants to see a stage: the pass after which no other is to run.
+    pub last_pass: Option<String>,
     /// For Fortran, what `-fdump-fortran-original` prints for the file.
     pub symbols: String,
     /// For Fortran, the text of each module file that it uses.
@@ -61,6 +63,7 @@ impl Options {
             has_managed_memory: false,
             cores: None,
             runs_concurrent: false,
+            last_pass: None,
             symbols: String::new(),
             modules: Vec::new(),
         }

@@ -57,6 +57,7 @@ impl Job {
                 Cores::Alone
             }),
             runs_concurrent: self.was_given("-Mstdpar"),
+            last_pass: std::env::var("ACC_RS_LAST_PASS").ok(),
             ..Options::new(self.language)
         }
     }

@@ -10,6 +10,7 @@ pub mod effects;
 pub mod extents;
 pub mod jumps;
 pub mod liveness;
+pub mod obstacle;
 mod places;
 pub mod polynomial;
 pub mod reductions;

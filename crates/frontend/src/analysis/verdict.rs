@@ -2,6 +2,7 @@
 
 use super::accesses::{self, Access, Step, Subscript, Survey};
 use super::dependence::{self, Conflict, Guard};
+use super::obstacle::{Mention, Obstacle};
 use super::{Facts, jumps, reductions, scalars, work_arrays};
 use crate::directive::Name;
 use crate::model::{
@@ -11,8 +12,8 @@ use crate::write::text;
 
 #[derive(Default)]
 pub struct Verdict {
-    /// Why the loop must keep its order unless the user says otherwise, as a phrase for the report.
-    pub obstacle: Option<String>,
+    /// Why the loop must keep its order unless the user says otherwise.
+    pub obstacle: Option<Obstacle>,
     /// What must be tested first.
     pub guards: Vec<Guard>,
     /// The variables that each iteration sets before it reads them, and that nothing reads afterwards.
@@ -92,12 +93,13 @@ pub fn judge(facts: Facts<'_>, counted: Loop<'_>, can_test: impl Fn(&Expr) -> bo
     });
     verdict.private.extend(work_arrays);
     let of_effects = survey.obstacle.as_ref().map(|(span, phrase)| {
-        format!(
-            "{phrase}, on line {}",
-            unit.source.line_at(span.start).origin.line
-        )
+        let line = unit.source.line_at(span.start).origin.line;
+        Obstacle::Effect(Mention {
+            text: phrase.clone(),
+            line,
+        })
     });
-    let ends_early = jumps::ends_early(stmt).then(|| "a jump out of it".to_owned());
+    let ends_early = jumps::ends_early(stmt).then_some(Obstacle::Jump);
     let of_memory = of_memory.map(|guards| verdict.guards = guards).err();
     verdict.obstacle = ends_early
         .or(of_effects)
@@ -108,7 +110,7 @@ pub fn judge(facts: Facts<'_>, counted: Loop<'_>, can_test: impl Fn(&Expr) -> bo
 }
 
 /// A called procedure may read what the loop writes, where that is not local.
-fn hidden_reads(unit: &Unit, survey: &Survey, verdict: &Verdict) -> Option<String> {
+fn hidden_reads(unit: &Unit, survey: &Survey, verdict: &Verdict) -> Option<Obstacle> {
     let callee = survey.reads_outside.as_ref()?;
     let visible =
         Attributes::STATIC | Attributes::CAPTURED | Attributes::TARGET | Attributes::OVERLAID;
@@ -137,33 +139,23 @@ fn hidden_reads(unit: &Unit, survey: &Survey, verdict: &Verdict) -> Option<Strin
             .find(|&symbol| unit.has(symbol, visible))
             .map(|symbol| unit.name(symbol).to_owned())
     })?;
-    Some(format!(
-        "the call of `{callee}`, which may read the `{written}` that the loop writes"
-    ))
+    Some(Obstacle::HiddenRead {
+        callee: callee.clone(),
+        written,
+    })
 }
 
-fn describe(unit: &Unit, conflict: &Conflict<'_>) -> String {
-    let [write, other] = conflict.accesses.map(|access| {
-        format!(
-            "`{}` (line {})",
-            text(unit, &access.reference),
-            unit.source.line_at(access.reference.span.start).origin.line
-        )
+fn describe(unit: &Unit, conflict: &Conflict<'_>) -> Obstacle {
+    let [write, other] = conflict.accesses.map(|access| Mention {
+        text: text(unit, &access.reference),
+        line: unit.source.line_at(access.reference.span.start).origin.line,
     });
-    let kind = if conflict.accesses[1].is_write {
-        "write"
-    } else {
-        "read"
-    };
-    let relation = if conflict.is_alias {
-        "may be the same memory"
-    } else {
-        "may be the same element in different iterations"
-    };
-    if conflict.accesses[1].is_write && write == other {
-        return format!("the write of {write}, which {relation}");
+    Obstacle::Dependence {
+        write,
+        other,
+        is_other_a_write: conflict.accesses[1].is_write,
+        is_alias: conflict.is_alias,
     }
-    format!("the write of {write} and the {kind} of {other}, which {relation}")
 }
 
 /// Whether each mention of `symbol` sets it to one and the same constant, as for a flag.
@@ -244,7 +236,7 @@ fn judge_scalars(
     counted: Loop<'_>,
     survey: &Survey,
     verdict: &mut Verdict,
-) -> Option<String> {
+) -> Option<Obstacle> {
     let (unit, stmt, body) = (facts.unit, counted.stmt, counted.body);
     let flow = scalars::flow(facts, body);
     let header = scalars::flow_of_exprs(facts, &stmt.exprs);
@@ -257,14 +249,9 @@ fn judge_scalars(
         .exposed
         .iter()
         .find(|&&symbol| symbol == counted.counter.index)))
-    .map(|&symbol| {
-        format!(
-            "its bounds, which depend on the changing `{}`",
-            unit.name(symbol)
-        )
-    });
+    .map(|&symbol| Obstacle::MovingBounds(unit.name(symbol).to_owned()));
     if !unit.symbols[counted.counter.index].of.is_integer() {
-        obstacle = Some("its index, which is not an integer".to_owned());
+        obstacle = Some(Obstacle::IndexIsNoInteger);
     }
     for &symbol in flow
         .written
@@ -272,15 +259,13 @@ fn judge_scalars(
         .filter(|&&symbol| !survey.locals.contains(&symbol) || symbol == counted.counter.index)
     {
         let name = unit.shown_name(symbol);
-        let line = |writes| line_of(facts, body, symbol, writes);
+        let mention = |writes| Mention {
+            text: name.to_owned(),
+            line: line_of(facts, body, symbol, writes),
+        };
         let is_target = |expr: &Expr| expr.as_variable() == Some(symbol);
         if symbol == counted.counter.index || header.exposed.contains(&symbol) {
-            obstacle.get_or_insert_with(|| {
-                format!(
-                    "the write of `{name}` (line {}), which its header uses",
-                    line(true)
-                )
-            });
+            obstacle.get_or_insert_with(|| Obstacle::HeaderWritten(mention(true)));
         } else if is_given(symbol)
             || is_atomic(body, symbol)
             || unit.has(symbol, Attributes::LAST_VALUE)
@@ -291,9 +276,10 @@ fn judge_scalars(
                 Some(operator) => verdict.reductions.push((symbol, operator)),
                 None => {
                     verdict.carried.insert(symbol);
-                    obstacle.get_or_insert_with(|| {
-                    format!("the write of `{name}` (line {}) and the read of `{name}` (line {}), which may see an earlier iteration's value", line(true), line(false))
-                });
+                    obstacle.get_or_insert_with(|| Obstacle::Carried {
+                        write: mention(true),
+                        read: mention(false),
+                    });
                 }
             }
         } else if !stmt.live_out.contains(&symbol) {
@@ -313,9 +299,7 @@ fn judge_scalars(
             verdict
                 .carried
                 .extend(counted.stmt.blocks[0].any(&is_read).then_some(symbol));
-            obstacle.get_or_insert_with(|| {
-                format!("the write of `{name}` (line {}), which only some iterations make, and whose last value is read after the loop", line(true))
-            });
+            obstacle.get_or_insert_with(|| Obstacle::SometimesWritten(mention(true)));
         }
     }
     obstacle

@@ -31,41 +31,43 @@ mod threads;
 mod views;
 
 use self::context::Context;
-use crate::Options;
 use crate::analysis::{calls, liveness};
 use crate::directive::Kind;
 use crate::message::Messages;
 use crate::model::{Attributes, Procedure, Program, Unit};
+use crate::{Options, verify};
 
 type Pass = fn(&mut Context<'_>, &mut Procedure);
 
-const PASSES: [Pass; 23] = [
+const PASSES: &[(&str, Pass)] = &[
     // Other spellings become one, and whatever can be a plain loop becomes that.
-    clauses::run,
-    host_data_regions::run,
-    associations::run,
-    array_syntax::run,
-    induction::run,
-    compound_reductions::run,
+    ("clauses", clauses::run),
+    ("host_data_regions", host_data_regions::run),
+    ("associations", associations::run),
+    ("array_syntax", array_syntax::run),
+    ("induction", induction::run),
+    ("compound_reductions", compound_reductions::run),
     // Each region gets its data, and each loop its levels.
-    pointers::run,
-    |context, procedure| liveness::annotate(context.facts(), procedure),
-    schedule::run,
-    namelists::run,
-    cores::run,
-    components::run,
-    private_arrays::run,
-    kernels::run,
-    sizes::run,
+    ("pointers", pointers::run),
+    ("liveness", |context, procedure| {
+        liveness::annotate(context.facts(), procedure)
+    }),
+    ("schedule", schedule::run),
+    ("namelists", namelists::run),
+    ("cores", cores::run),
+    ("components", components::run),
+    ("private_arrays", private_arrays::run),
+    ("kernels", kernels::run),
+    ("sizes", sizes::run),
     // What GCC rejects or gets wrong becomes something that it gets right.
-    lookups::run,
-    declared::run,
-    data_calls::run,
-    host_data::run,
-    device_directives::run,
-    constants::run,
-    open_data::run,
-    threads::run,
+    ("lookups", lookups::run),
+    ("declared", declared::run),
+    ("data_calls", data_calls::run),
+    ("host_data", host_data::run),
+    ("device_directives", device_directives::run),
+    ("constants", constants::run),
+    ("open_data", open_data::run),
+    ("threads", threads::run),
 ];
 
 pub fn run(unit: &mut Unit, program: &mut Program, options: &Options, messages: &mut Messages) {
@@ -100,7 +102,17 @@ pub fn run(unit: &mut Unit, program: &mut Program, options: &Options, messages: 
         clauses::in_block(&mut context, block);
     }
     for procedure in &mut program.procedures {
-        PASSES.iter().for_each(|pass| pass(&mut context, procedure));
+        for &(name, pass) in PASSES {
+            pass(&mut context, procedure);
+            debug_assert_eq!(
+                verify::fault(context.unit, &procedure.body.stmts),
+                None,
+                "after {name}"
+            );
+            if options.last_pass.as_deref() == Some(name) {
+                break;
+            }
+        }
     }
     program.declarations.append(&mut context.additions);
 }

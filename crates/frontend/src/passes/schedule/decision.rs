@@ -3,6 +3,7 @@
 use super::levels::levels_of;
 use super::nest::{Outside, Scheduler};
 use crate::analysis::jumps;
+use crate::analysis::obstacle::Obstacle;
 use crate::analysis::verdict::{self, Verdict};
 use crate::directive::{Kind, Name};
 use crate::model::{Expr, Loop, Stmt};
@@ -48,12 +49,7 @@ impl Scheduler<'_, '_> {
             .last_values
             .iter()
             .find(|symbol| !(is_keeper && self.kept.contains(*symbol)));
-        let lost = lost.map(|&symbol| {
-            format!(
-                "`{}`, whose last value is read after it",
-                self.unit().name(symbol)
-            )
-        });
+        let lost = lost.map(|&symbol| Obstacle::LastValue(self.unit().name(symbol).to_owned()));
         match verdict.obstacle.clone().or(lost) {
             Some(obstacle) if verdict.shares_work_array => Err(format!(
                 "because of {obstacle}. If each iteration may have its own array, name it in `local`"
@@ -61,10 +57,11 @@ impl Scheduler<'_, '_> {
             _ if is_declared
                 && !(jumps::ends_early(stmt) && self.setting.region.kind == Kind::Kernels) =>
             {
-                verdict.obstacle =
-                    verdict
-                        .obstacle
-                        .or(verdict.guards.drain(..).next().map(|_| String::new()));
+                verdict.obstacle = verdict.obstacle.or(verdict
+                    .guards
+                    .drain(..)
+                    .next()
+                    .map(|_| Obstacle::Untested));
                 Ok(verdict)
             }
             Some(obstacle) => Err(format!(
