@@ -31,6 +31,8 @@ const PASSES: &[(&str, Level, Pass)] = &[
     ("divisions", Full, passes::divisions::run),
     ("note_start", Mended, passes::note_start::run),
     ("by_value", Full, passes::by_value::run),
+    ("neighbours", Full, passes::neighbours::run),
+    ("loop_tests", Full, passes::loop_tests::run),
     ("inline_own", Full, passes::inline::own_code),
     ("global_atomics", Full, passes::global_atomics::run),
     ("prefetch", Full, passes::prefetch::run),

@@ -323,3 +323,57 @@ fn workers_read_their_callers_frame_before_a_routine_overwrites_it() {
     };
     assert_eq!([is_right(&[]), is_right(&["call_barrier"])], [true, false]);
 }
+
+/// Runs `body` in three lanes before and after the optimiser, on two arrays of distinct numbers, and gives the new text.
+fn checked_against_original(body: &str) -> String {
+    let ptx = kernel(body);
+    let optimized = optimize(&[&ptx], &Options::new(HOPPER));
+    let text = optimized.objects[0].clone().unwrap();
+    let items = [(); 2].map(|()| (0..200).map(|each| each * each + 5).collect());
+    let [before, after] = [&ptx, &text].map(|ptx| {
+        let run = Run {
+            ptx,
+            kernel: &optimized.kernels[0],
+            shape: [1, 1, 3],
+            passes_values: false,
+            settings: in_order(),
+        };
+        run.on(&items).items
+    });
+    assert!(before != items && before == after, "{text}");
+    text
+}
+
+#[test]
+fn a_neighbours_address_follows_from_a_stride_only_while_that_is_steady() {
+    // `%v` is the length of a row, and the loop goes down a column.
+    let stencil = |between: &str| {
+        checked_against_original(&format!(
+            "mov.u64 %w, 1;
+             $next: mul.lo.u64 %t, %w, %v; shl.b64 %a, %t, 3; add.u64 %a, %p, %a; ld.u64 %old, [%a];
+             {between}
+             sub.u64 %b, %t, %v; shl.b64 %b, %b, 3; add.u64 %b, %b, %p; ld.u64 %new, [%b+8];
+             add.u64 %c, %t, %v; add.u64 %c, %c, 2; mad.lo.u64 %c, %c, 8, %p; ld.u64 %seen, [%c];
+             mad.lo.u64 %d, %old, 1000, %new; mad.lo.u64 %d, %d, 1000, %seen; st.u64 [%data+8], %d;
+             add.u64 %w, %w, 1; setp.ne.u64 %q, %w, 4; @%q bra $next;"
+        ))
+    };
+    let derived = |text: String| text.matches("mad.lo.s64").count();
+    assert_eq!(derived(stencil("")), 2);
+    assert_eq!(derived(stencil("add.u64 %v, %v, 1;")), 0);
+    assert_eq!(
+        derived(stencil(
+            "setp.eq.u32 %again, %lane, 1; @%again add.u64 %t, %t, 1;"
+        )),
+        1
+    );
+}
+
+#[test]
+fn a_loop_goes_on_while_unequal_and_its_old_test_keeps_its_value() {
+    let text = checked_against_original(
+        "mov.u64 %a, 0; $next: add.u64 %a, %a, 1; setp.eq.u64 %q, %a, %v; @!%q bra $next;
+         selp.u64 %b, %a, 0, %q; st.u64 [%data+8], %b;",
+    );
+    assert!(!text.contains("@!"), "{text}");
+}
