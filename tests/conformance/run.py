@@ -19,11 +19,12 @@ _KEPT_OUTPUT = 1 << 20
 _RUNTIME_VARIABLES = ("ACC_", "GOMP_", "NVCOMPILER_ACC_", "NV_ACC_", "PGI_ACC_", "LD_PRELOAD")
 
 #: CTest's own reports lose the exit status, so this script leaves it and the output in two files.
+#: The output goes through a pipe, since gfortran holds back what it writes to a file.
 _RECORD = """
 record=$1 deadline=$2
 ((EPOCHSECONDS < deadline)) || exit
-(exec env "${@:3}") </dev/null >"$record.output" 2>&1
-echo $? >"$record.status"
+(exec env "${@:3}") </dev/null 2>&1 | cat >"$record.output"
+echo "${PIPESTATUS[0]}" >"$record.status"
 """
 
 
