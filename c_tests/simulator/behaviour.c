@@ -68,7 +68,7 @@ CASE(a_fault_in_a_library_has_the_line_of_its_call) // FAILS "reads text out of 
     length_on_device(16);
 }
 
-CASE(a_trap_has_its_line) // FAILS "stops at behaviour.c:[0-9]+:  abort"
+CASE(a_trap_has_its_line) // FAILS "stops at behaviour.c:[0-9]+:  abort" "It is in abort"
 {
     volatile int fails = 1;
     int does_fail = fails;

@@ -52,9 +52,9 @@ pub struct Options {
     pub level: Level,
     /// The functions that get a lower one.
     pub held_back: BTreeMap<String, Level>,
-    /// Whether a library's function that reads memory stays a call. The simulator must tell its loads from
-    /// the program's, since `strlen` and its kind read whole words past the end of an array.
-    pub keeps_library_loads: bool,
+    /// Whether a library's function that reads memory or traps stays a call. The simulator names such a
+    /// function in a report, and lets `strlen` and its kind read whole words past the end of an array.
+    pub keeps_library_calls: bool,
     /// The passes to leave out, by name.
     pub skipped: Vec<String>,
 }

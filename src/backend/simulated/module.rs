@@ -39,7 +39,7 @@ impl SimulatedModule {
         let dialect = image.dialect();
         let originals = Vec::from_iter(image.texts());
         let options = acc_ptx::Options {
-            keeps_library_loads: true,
+            keeps_library_calls: true,
             ..image.optimizer_options(COMPUTE_CAPABILITY)
         };
         let optimized = acc_ptx::optimize(&originals, &options);

@@ -102,12 +102,12 @@ fn body<'c>(context: &'c Context, callee: Symbol) -> Option<&'c Function> {
         Linkage::Extern => {
             let (module, body) = neighbours.definition(&declaration.name)?;
             let mut sources = body.instructions().flat_map(|each| &each.sources);
-            let loads = || body.instructions().any(|each| each.op() == Op::Ld);
+            let may_fail = |each: &Instruction| matches!(each.op(), Op::Ld | Op::Trap);
             let fits = module.symbols[body.symbol].item == declaration.item
                 && module.version <= context.module.version
                 && module.target <= context.module.target
                 && !sources.any(|each| matches!(each, Operand::Symbol(_)))
-                && !(context.options.keeps_library_loads && loads())
+                && !(context.options.keeps_library_calls && body.instructions().any(may_fail))
                 && Effects::of_own_code(module, body) == Effects::default();
             fits.then_some(body)?
         }
