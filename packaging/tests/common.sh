@@ -2,9 +2,11 @@
 # What the tests of an installation share: a folder outside the checkout, and the builds to try.
 
 set -euo pipefail
-unset LD_PRELOAD LD_LIBRARY_PATH ACC_DEVICE_TYPE ACC_DEVICE_NUM "${!ACC_RS_@}" CC CXX FC MAKEFLAGS MAKELEVEL
+unset LD_PRELOAD LD_LIBRARY_PATH CC CXX FC MAKEFLAGS MAKELEVEL
 
 here=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+# shellcheck source=scripts/clear-settings.sh
+source "$here/../../scripts/clear-settings.sh"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

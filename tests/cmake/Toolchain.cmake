@@ -22,7 +22,7 @@ function(acc_stage)
   endforeach()
 endfunction()
 
-acc_stage(${PROJECT_SOURCE_DIR}/scripts/run-test)
+acc_stage(${PROJECT_SOURCE_DIR}/scripts/run-test ${PROJECT_SOURCE_DIR}/scripts/clear-settings.sh)
 file(CREATE_LINK ${ACC_RS_DIR}/libacc_rs.so ${ACC_STAGE}/lib/libacc_rs.so SYMBOLIC)
 file(CREATE_LINK libacc_rs.so ${ACC_STAGE}/lib/libacc_rs.so.0 SYMBOLIC)
 
