@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::protocol::OWN_QUEUE;
+
 /// The types of device that a program can ask for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum DeviceType {
@@ -85,6 +87,7 @@ impl fmt::Display for QueueId {
         match self {
             Self::Sync => f.write_str("no queue"),
             Self::Unnumbered => f.write_str("the default queue"),
+            Self::Numbered(OWN_QUEUE) => f.write_str("the queue for kernels regions"),
             Self::Numbered(number) => write!(f, "queue {number}"),
         }
     }

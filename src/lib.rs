@@ -12,6 +12,8 @@ pub mod image;
 #[cfg(test)]
 mod interleavings;
 pub mod observe;
+#[path = "../crates/frontend/src/protocol.rs"]
+mod protocol;
 pub mod runtime;
 mod sharded_lock;
 mod strides;

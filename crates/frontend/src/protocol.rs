@@ -5,6 +5,9 @@
 /// In place of a queue, where an `if` clause keeps the construct on the host.
 pub const ON_HOST: i32 = -1000;
 
+/// The queue of the kernels of a `kernels` region that has no `async`. No program is likely to choose it.
+pub const OWN_QUEUE: u32 = i32::MAX.cast_unsigned();
+
 /// The most levels of pointers that the library follows.
 pub const DEEPEST_ROWS: usize = 3;
 

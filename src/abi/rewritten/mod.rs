@@ -3,8 +3,6 @@
 //! A queue of `ON_HOST` says that an `if` clause is false, and then a function does nothing.
 
 mod array;
-#[path = "../../../crates/frontend/src/protocol.rs"]
-mod protocol;
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_long, c_void};
@@ -17,6 +15,7 @@ use crate::config::settings;
 use crate::error::Result;
 use crate::host::cores;
 use crate::ids::{DeviceType, QueueId};
+use crate::protocol;
 use crate::runtime::data::requests::{self, Intent, Level, Moment, Reach, Request};
 use crate::runtime::{data, default_queue, selection};
 

@@ -13,9 +13,7 @@ use crate::model::{
     Attributes, Block, Expr, ExprKind, Jump, Procedure, Shape, Stmt, StmtKind, SymbolId, Type,
     Unit, Variables,
 };
-
-/// The queue of the kernels of a region that has none. No program is likely to choose it.
-const OWN_QUEUE: i64 = i32::MAX as i64;
+use crate::protocol::OWN_QUEUE;
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
     regions::replace(
@@ -326,7 +324,7 @@ fn split(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> Stmt {
     regions::enclose(context, region, implied, |context, mut region| {
         let mut directive = region.own().clone();
         let is_synchronous = !directive.has(Name::Async);
-        let queue = Clause::new(Name::Async, [Expr::integer(OWN_QUEUE)]);
+        let queue = Clause::new(Name::Async, [Expr::integer(OWN_QUEUE.into())]);
         directive
             .clauses
             .extend(is_synchronous.then(|| queue.clone()));
