@@ -109,7 +109,7 @@ pub(super) fn geometry(text: &str) -> Result<Geometry, Takes> {
             workers,
             vector_length,
         }),
-        _ => Err("gangs:workers:vector, each a whole number or left out, such as 1024::128".into()),
+        _ => Err("gangs:workers:vector, each a whole number or left out, such as 1024:4".into()),
     }
 }
 

@@ -23,7 +23,8 @@ use crate::nvidia::{Translation, takes_a_value};
 #[command(
     disable_help_flag = true,
     after_long_help = "Adds -fopenacc, the flags for nvptx offloading, acc-rs's headers and modules, \
-                  and the library ahead of libgomp. -fopenmp may be given too, for host threads. \
+                  and the library ahead of libgomp. -fopenmp may be given too, for host threads \
+                  and for `omp target` regions. \
                   With -foffload=disable no offload compiler is needed, and the program runs on \
                   the host and on emulated devices."
 )]
