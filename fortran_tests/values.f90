@@ -61,8 +61,20 @@ contains
     end do
   end subroutine
 
+  ! An optimising GCC reads just two elements, and adds them before the loop.
+  subroutine spread_a_sum(weights, seen)
+    real(8), intent(in) :: weights(4)
+    integer, intent(out) :: seen(n)
+    integer :: i
+    !$acc parallel loop firstprivate(weights) copyout(seen)
+    do i = 1, n
+      seen(i) = int(weights(2) + weights(3))
+    end do
+  end subroutine
+
   subroutine private_arguments()
     integer :: factor, table(n), seen(n)
+    real(8) :: weights(4)
     factor = 1
     table = 1
     !$acc data copyin(factor, table)
@@ -71,6 +83,12 @@ contains
     call spread_out(factor, table, seen)
     !$acc end data
     call check(all(seen == 6), "the region has the host's values")
+    weights = 1
+    !$acc data copyin(weights)
+    weights = 5
+    call spread_a_sum(weights, seen)
+    !$acc end data
+    call check(all(seen == 10), 'and so has one that reads a part of an array')
   end subroutine
 
   subroutine upload(column)

@@ -41,9 +41,12 @@ pub unsafe fn set_apart(
         // SAFETY: the caller's promise.
         let host = unsafe { whole_of(data.host, item) };
         let table = work.device.read_table();
+        // Only for `firstprivate` does GCC name less than the kernel reads.
+        let is_cut_short = host != data.host;
         let is_wanted = match table.overlapping(host) {
-            Some(_) => !is_written_as_copyin(clauses, item.slot) && is_private(&table, host, item),
-            None => host != data.host,
+            Some(_) if is_written_as_copyin(clauses, item.slot) => false,
+            Some(_) => is_private(&table, host, item, is_cut_short),
+            None => is_cut_short,
         };
         drop(table);
         if is_wanted {
@@ -103,7 +106,7 @@ fn is_written_as_copyin(clauses: &[Clause], slot: usize) -> bool {
         || clauses[..slot].iter().enumerate().any(has_as_member)
 }
 
-fn is_private(table: &Table, host: HostRange, item: &PrivateItem) -> bool {
+fn is_private(table: &Table, host: HostRange, item: &PrivateItem, is_cut_short: bool) -> bool {
     let Ok(Some(mapping)) = table.find(host) else {
         // `copyin` of data that is partly present is an error, so the program did not mean that.
         return true;
@@ -113,7 +116,9 @@ fn is_private(table: &Table, host: HostRange, item: &PrivateItem) -> bool {
         return false;
     }
     let (is_whole, is_scalar) = (item.bytes >= host.len(), host.len() <= SCALAR_SIZE);
-    if is_whole && item.is_put_aside && (item.precedes_fork || !is_scalar) {
+    if is_cut_short && item.precedes_fork
+        || is_whole && item.is_put_aside && (item.precedes_fork || !is_scalar)
+    {
         return true;
     }
     let is_likely = is_whole && is_scalar || item.is_put_aside && item.precedes_fork;
