@@ -32,6 +32,48 @@ static void record_on_device(int value)
     record(value);
 }
 
+static int *current, *previous;
+#pragma acc declare create(current, previous)
+
+#pragma acc routine seq
+__attribute__((noipa)) static int growth(int i) { return current[i] - previous[i]; }
+
+static int growth_on_device(void)
+{
+    int result;
+#pragma acc parallel num_gangs(1) copyout(result)
+    result = growth(1);
+    return result;
+}
+
+CASE(a_pointer_is_attached_when_its_target_becomes_present)
+{
+    int local[N];
+    current = sequence(30), previous = fill(local, 10);
+#pragma acc enter data copyin(current[0:N])
+#pragma acc data copyin(previous[0:N])
+    {
+        CHECK_EQ(growth_on_device(), 20);
+        offset = 1;
+#pragma acc update device(offset)
+        CHECK_EQ(growth_on_device(), 20);
+    }
+#pragma acc exit data delete(current[0:N])
+    CHECK(previous == local && first_on_host(current) == 30);
+}
+
+CASE(update_device_follows_pointers_that_were_swapped)
+{
+    current = sequence(30), previous = sequence(10);
+#pragma acc data copyin(current[0:N], previous[0:N])
+    for (int sign = -1, round = 0; round < 3; round++, sign = -sign) {
+        int *const other = current;
+        current = previous, previous = other;
+#pragma acc update device(current, previous)
+        CHECK_EQ(growth_on_device(), 20 * sign);
+    }
+}
+
 CASE(update_device_sends_them)
 {
     table[LARGE / 2] = 10;

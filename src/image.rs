@@ -147,10 +147,3 @@ pub struct Variable {
     /// `declare link`: the twin is only a pointer, set when the variable is mapped.
     pub linked: bool,
 }
-
-impl Variable {
-    /// Whether it is a variable of a Fortran module.
-    pub fn is_in_fortran_module(&self) -> bool {
-        self.name.to_string_lossy().contains("_MOD_")
-    }
-}

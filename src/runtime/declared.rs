@@ -36,7 +36,7 @@ pub struct DeclaredVariable {
     pub agreed: Vec<u8>,
     /// The program copies it by routines or by sections, which GCC does not drop.
     pub is_named: bool,
-    /// It is a Fortran pointer or descriptor, which the constructs on its array keep up to date.
+    /// It is a pointer or descriptor, which the constructs on its array keep up to date.
     pub is_pointer: bool,
     /// The user has been told that an update may have missed it.
     pub has_warned: bool,
@@ -109,7 +109,7 @@ impl Declared {
         });
     }
 
-    /// Notes that constructs reach a Fortran array through the pointer at `slot`.
+    /// Notes that constructs reach an array through the pointer at `slot`.
     pub fn note_pointer(&self, slot: HostRange) {
         self.with_owner_of(slot, |variable| variable.is_pointer = true);
     }

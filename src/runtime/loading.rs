@@ -82,7 +82,7 @@ fn load(device: &'static Device, serial: u64, image: Image) -> Result {
             Twin::Copy(copy) => {
                 table.insert(Mapping::new(host, copy, Backing::Image), false);
                 copies.push((variable, copy));
-                if host.len() == POINTER_SIZE && variable.is_in_fortran_module() {
+                if host.len() == POINTER_SIZE {
                     table.possible_pointers.push(host);
                 }
             }

@@ -188,8 +188,8 @@ pub struct Table {
     pub attachments: RangeMap<Attachment>,
     /// The pointers that have been attached and are their own device copy. See `data::lending`.
     pub shared_pointers: Vec<HostRange>,
-    /// The Fortran `declare` variables of a pointer's size. An allocatable scalar is such a pointer, and
-    /// GCC drops it from the clauses that map its target.
+    /// The `declare` variables of a pointer's size. GCC drops a C pointer or a Fortran allocatable scalar
+    /// from the clauses that map its target.
     pub possible_pointers: Vec<HostRange>,
     /// The `declare link` variables.
     pub links: RangeMap<Link>,

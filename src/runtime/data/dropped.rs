@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::pieces::Pieces;
-use crate::address::{HostAddr, HostRange};
+use crate::address::{HostAddr, HostRange, POINTER_SIZE};
 use crate::backend::After;
 use crate::error::{Error, Result};
 use crate::observe::{Call, Place, variable_name, warn};
@@ -46,6 +46,13 @@ impl DeclaredVariable {
                 Place::of(Call::current())
             ));
         }
+    }
+
+    /// Whether it is an attached pointer that the host has since aimed elsewhere.
+    fn has_moved(&self, work: &Work) -> bool {
+        self.host.len() == POINTER_SIZE
+            && (work.device.read_table().attachments_in(self.host))
+                .any(|attached| attached.pointee != self.host.read_pointer())
     }
 
     /// Compares both sides, apart from attached pointers, which are meant to differ.
@@ -151,8 +158,11 @@ pub(super) fn dropped_from(
     let mut only_sends = update
         .habits
         .and_then(|habits| habits.values().map(|&way| way == Direction::ToDevice).min());
-    for variable in variables.iter_mut().filter(|variable| !variable.is_pointer) {
-        let direction = if !clauses.is_empty() {
+    let may_send = clauses.is_empty() || update.directions.contains(&Direction::ToDevice);
+    for variable in variables {
+        let direction = if variable.is_pointer {
+            (may_send && variable.has_moved(work)).then_some(Direction::ToDevice)
+        } else if !clauses.is_empty() {
             update.beside_items(work, variable)?
         } else if variable.is_small() || only_sends != Some(true) || variable.differs_on_host() {
             update.alone(work, variable)?

@@ -218,14 +218,14 @@ impl Change<'_> {
             }
         }
         if !self.table.possible_pointers.is_empty() {
-            self.attach_allocatable_scalars();
+            self.attach_declared_pointers();
         }
         Ok(())
     }
 
     /// Attaches each `declare` variable that points to data which has just become present.
     #[inline(never)]
-    fn attach_allocatable_scalars(&mut self) {
+    fn attach_declared_pointers(&mut self) {
         let created = self.log.created.iter().map(|&(host, _)| host);
         // A clause on managed memory has become its address, and creates nothing.
         let in_place = self.clauses.iter().filter_map(|clause| match *clause {
@@ -236,7 +236,10 @@ impl Change<'_> {
         });
         let in_place = in_place.filter(|&host| crate::runtime::managed::holds(host.start()));
         let mut found = Vec::new();
-        for host in created.filter(|&host| !stack::holds(host)).chain(in_place) {
+        // What a compute construct maps on the stack is mostly GCC's temporaries.
+        let is_lasting =
+            |&host: &HostRange| self.lifetime != Lifetime::Compute || !stack::holds(host);
+        for host in created.filter(is_lasting).chain(in_place) {
             let slots = self.table.possible_pointers.iter();
             let slots = slots.filter(|slot| slot.read_pointer() == host.start());
             found.extend(slots.map(|&slot| (slot, host)));

@@ -5,6 +5,7 @@
 
 use parking_lot::Mutex;
 
+use crate::address::HostRange;
 use crate::ids::DeviceKind;
 use crate::runtime::Device;
 
@@ -18,7 +19,13 @@ pub fn with_device_pointers<T>(device: &Device, run: impl FnOnce() -> T) -> T {
     let table = device.read_table();
     let attached = table.shared_pointers.iter().filter_map(|&slot| {
         let attachment = table.attachments.at(slot.start().0)?;
-        Some((slot, attachment.value))
+        let pointee = slot.read_pointer();
+        if pointee == attachment.pointee {
+            return Some((slot, attachment.value));
+        }
+        // Regions see the host's value of any other `declare` variable too, without an `update`.
+        let target = table.overlapping(HostRange::empty(pointee + attachment.bias))?;
+        Some((slot, target.translate(pointee)))
     });
     let attached: Vec<_> = attached.collect();
     drop(table);
