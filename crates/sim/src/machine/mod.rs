@@ -5,6 +5,7 @@
 //! operation or the like. So gangs that race lose each other's updates, as they do on a GPU.
 
 mod access;
+mod array;
 mod builtin;
 mod collective;
 mod execute;
@@ -31,6 +32,9 @@ use crate::program::{Callee, Program};
 /// The warps of the gangs that are under way at once, unless that would be too few gangs.
 const RESIDENT_WARPS: usize = 64;
 const FEWEST_RESIDENT_GANGS: usize = 16;
+/// While gangs end within a round of fewer steps than this, the next round takes twice as many gangs.
+const STEPS_OF_A_ROUND: u64 = 400_000;
+const MOST_DOUBLINGS: u32 = 5;
 /// A round uses more cores only if it looks set to take this many steps, which pays for threads.
 const STEPS_WORTH_THREADS: u64 = 30_000;
 
@@ -107,16 +111,16 @@ impl Plan<'_> {
     ) -> Result<(), Box<Fault>> {
         let warps = self.launch.threads().div_ceil(WARP).max(1);
         let interleaving = self.settings.interleaving;
-        let most_resident = match interleaving {
+        let usually_resident = match interleaving {
             Some(interleaving) => interleaving.resident_gangs.max(1),
             None => (RESIDENT_WARPS / warps).max(FEWEST_RESIDENT_GANGS),
         };
         let mut waiting = Shuffled::new(self.launch.gangs, self.settings.seed);
         // The checker must see each write as it is made.
         let freezes = self.launch.gangs > 1 && checker.is_none() && interleaving.is_none();
-        let mut resident = Vec::new();
+        let (mut resident, mut doublings) = (Vec::new(), 0);
         loop {
-            let room = most_resident - resident.len();
+            let room = (usually_resident << doublings).saturating_sub(resident.len());
             resident.extend(waiting.by_ref().take(room).map(|number| {
                 Gang::new(
                     self,
@@ -129,6 +133,15 @@ impl Plan<'_> {
             }
             if freezes {
                 self.run_frozen(&mut resident, memory);
+                // A gang that has not ended keeps its registers, so there must be few such.
+                let have_ended = resident
+                    .iter()
+                    .all(|gang| matches!(gang.pause, Pause::Done));
+                let steps: u64 = resident.iter().map(|gang| gang.state.steps).sum();
+                doublings = match have_ended {
+                    true => MOST_DOUBLINGS.min(doublings + u32::from(steps < STEPS_OF_A_ROUND)),
+                    false => 0,
+                };
             }
             for gang in &mut resident {
                 gang.state.overlay.commit(&mut memory.regions);

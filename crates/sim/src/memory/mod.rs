@@ -153,6 +153,17 @@ impl Memory {
         self.regions[key].offset(address, 0).map(|_| key)
     }
 
+    /// The same, by way of `recent`, which remembers keys by a few bits of their addresses.
+    #[inline(always)]
+    pub(crate) fn key_among(&self, recent: &mut [u32; 32], address: u64) -> Option<usize> {
+        let hint = &mut recent[(address >> window::GAP_BITS) as usize % 32];
+        let holds = |region: &Region| region.offset(address, 1).is_some();
+        if !self.regions.get(*hint as usize).is_some_and(holds) {
+            *hint = self.key(address)? as u32;
+        }
+        Some(*hint as usize)
+    }
+
     /// The data around `address`.
     pub fn data(&self, address: u64) -> Option<&Data> {
         Some(&self.regions[self.key(address)?].data)

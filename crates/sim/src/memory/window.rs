@@ -42,3 +42,10 @@ pub fn space(address: u64) -> Space {
         _ => Space::Global,
     }
 }
+
+/// The index of the shared variable that is nearest to `address`.
+#[inline(always)]
+pub fn shared_index(address: u64) -> Option<usize> {
+    let gap = 1 << SHARED_GAP_BITS;
+    (((address - SHARED + gap / 2) / gap) as usize).checked_sub(1)
+}

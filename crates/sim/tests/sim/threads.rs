@@ -132,3 +132,26 @@ fn a_seed_changes_the_order_of_warps() {
     assert_eq!(last_worker(0), 7);
     assert!((1..4).any(|seed| last_worker(seed) != 7));
 }
+
+#[test]
+fn many_short_gangs_each_run_once_and_race_alike_on_any_number_of_cores() {
+    // Each gang sets a bit in a word that it shares with 63 others, which is a race.
+    let body = "div.u32 %r0, %gang, 64; mad.wide.u32 %d0, %r0, 8, %data; rem.u32 %r1, %gang, 64;
+        ld.u64 %d1, [%d0]; shl.b64 %d2, 1, %r1; or.b64 %d1, %d1, %d2; st.u64 [%d0], %d1;
+        mov.u32 %r2, 0; $next: add.u32 %r2, %r2, 1; setp.ne.u32 %p, %r2, 30; @%p bra $next;";
+    let [alone, together] = [1, 4].map(|cores| {
+        let settings = Settings {
+            cores,
+            ..Settings::default()
+        };
+        let (words, outcome) = Kernel {
+            settings,
+            ..kernel([64 * 200, 1, 1], body)
+        }
+        .run();
+        (words, outcome.lane_instructions)
+    });
+    assert_eq!(alone, together);
+    let one_gang = kernel([1, 1, 1], body).run().1.lane_instructions;
+    assert_eq!(alone.1, 64 * 200 * one_gang);
+}
