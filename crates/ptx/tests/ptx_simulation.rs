@@ -349,18 +349,18 @@ fn a_neighbours_address_follows_from_a_stride_only_while_that_is_steady() {
     // `%v` is the length of a row, and the loop goes down a column.
     let stencil = |between: &str| {
         checked_against_original(&format!(
-            "mov.u64 %w, 1;
+            "bra $before; $before: mov.u64 %w, 1; add.u64 %u, %v, %v;
              $next: mul.lo.u64 %t, %w, %v; shl.b64 %a, %t, 3; add.u64 %a, %p, %a; ld.u64 %old, [%a];
              {between}
              sub.u64 %b, %t, %v; shl.b64 %b, %b, 3; add.u64 %b, %b, %p; ld.u64 %new, [%b+8];
-             add.u64 %c, %t, %v; add.u64 %c, %c, 2; mad.lo.u64 %c, %c, 8, %p; ld.u64 %seen, [%c];
+             sub.u64 %c, %t, %v; add.u64 %c, %c, %u; add.u64 %c, %c, 2; mad.lo.u64 %c, %c, 8, %p; ld.u64 %seen, [%c];
              mad.lo.u64 %d, %old, 1000, %new; mad.lo.u64 %d, %d, 1000, %seen; st.u64 [%data+8], %d;
              add.u64 %w, %w, 1; setp.ne.u64 %q, %w, 4; @%q bra $next;"
         ))
     };
-    let derived = |text: String| text.matches("mad.lo.s64").count();
+    let derived = |text: String| text.matches("mul.lo.s64").count();
     assert_eq!(derived(stencil("")), 2);
-    assert_eq!(derived(stencil("add.u64 %v, %v, 1;")), 0);
+    assert_eq!(derived(stencil("add.u64 %v, %v, 1;")), 1);
     assert_eq!(
         derived(stencil(
             "setp.eq.u32 %again, %lane, 1; @%again add.u64 %t, %t, 1;"

@@ -7,6 +7,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::graph;
 use crate::analysis::listing::Site;
 use crate::analysis::polynomial::Polynomial;
 use crate::context::Context;
@@ -43,8 +44,13 @@ struct Distance {
 /// Runs the pass.
 pub fn run(_: &mut Context, function: &mut Function) -> bool {
     let (mut distances, mut bases) = (FxHashMap::default(), FxHashMap::default());
+    let predecessors = graph::predecessors(function);
     for block in function.blocks.keys() {
-        for (position, distance) in distances_in(&function.blocks[block]) {
+        let before = match predecessors[block][..] {
+            [before, again] if again == block => Some(&function.blocks[before]),
+            _ => None,
+        };
+        for (position, distance) in distances_in(&function.blocks[block], before) {
             let from = Site {
                 block,
                 position: distance.from,
@@ -62,13 +68,15 @@ pub fn run(_: &mut Context, function: &mut Function) -> bool {
         if let Some(&base) = bases.get(&site) {
             builder.copy(base, access.sources[0]);
         } else if let Some((base, distance)) = distances.get(&site) {
-            let step = Opcode::new(Op::Mad, Type::S64).with(Modifier::Lo);
-            let mut steps = Operand::Immediate(0);
+            let mut address = *base;
             for &(stride, factor) in &distance.strides {
-                let factor = Operand::Immediate(factor.cast_unsigned());
-                steps = builder.value(step, &[stride.into(), factor, steps]).into();
+                let sources = [stride.into(), Operand::Immediate(factor.unsigned_abs())];
+                let bytes =
+                    builder.value(Opcode::new(Op::Mul, Type::S64).with(Modifier::Lo), &sources);
+                let op = if factor < 0 { Op::Sub } else { Op::Add };
+                address =
+                    builder.value(Opcode::new(op, Type::S64), &[address.into(), bytes.into()]);
             }
-            let address = builder.value(Opcode::new(Op::Add, Type::S64), &[(*base).into(), steps]);
             (access.sources[0], access.offset) = (address.into(), distance.offset);
         }
         builder.keep(access);
@@ -84,18 +92,15 @@ fn address(instruction: &Instruction) -> Option<(Register, i64)> {
 }
 
 /// The position of each access that is near an earlier one, and its distance.
-fn distances_in(block: &BlockData) -> Vec<(usize, Distance)> {
+///
+/// If the block is a loop, `before` is the only other block that leads to it.
+fn distances_in(block: &BlockData, before: Option<&BlockData>) -> Vec<(usize, Distance)> {
     let instructions = &block.instructions;
     if instructions.iter().filter_map(address).count() < FEWEST_ACCESSES {
         return Vec::new();
     }
-    let mut sums = Sums {
-        set: instructions
-            .iter()
-            .flat_map(|each| each.results.iter().copied())
-            .collect(),
-        known: FxHashMap::default(),
-    };
+    let mut sums = Sums::at_start(block);
+    before.inspect(|before| sums.learn_from(before));
     let (mut candidates, mut found) = (Vec::<(usize, Register, Sum)>::new(), Vec::new());
     for (position, instruction) in instructions.iter().enumerate() {
         if let Some((base, offset)) = address(instruction) {
@@ -149,6 +154,28 @@ struct Sums {
 }
 
 impl Sums {
+    fn at_start(block: &BlockData) -> Self {
+        let results = block.instructions.iter().flat_map(|each| &each.results);
+        Self {
+            set: results.copied().collect(),
+            known: FxHashMap::default(),
+        }
+    }
+
+    /// Takes what the block before a loop computes from registers that neither of them sets, such as twice a stride.
+    fn learn_from(&mut self, before: &BlockData) {
+        let mut earlier = Self::at_start(before);
+        for (position, instruction) in before.instructions.iter().enumerate() {
+            earlier.pass(position, instruction);
+        }
+        let is_steady =
+            |each: &Unknown| matches!(each, Unknown::Steady(it) if !self.set.contains(it));
+        earlier
+            .known
+            .retain(|register, sum| !self.set.contains(register) && sum.unknowns().all(is_steady));
+        self.known = earlier.known;
+    }
+
     fn of_register(&self, register: Register) -> Sum {
         self.known.get(&register).cloned().unwrap_or_else(|| {
             Sum::unknown(match self.set.contains(&register) {
