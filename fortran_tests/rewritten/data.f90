@@ -6,7 +6,11 @@ module rewritten_data
   integer, parameter :: n = 40
   integer :: scale, table(4)
   integer, allocatable :: field(:)
-  !$acc declare create(scale, table, field)
+  type settings
+    integer :: offset
+  end type
+  type(settings) :: chosen
+  !$acc declare create(scale, table, field, chosen)
   type state
     integer, allocatable :: now(:), rate(:)
   end type
@@ -14,7 +18,7 @@ contains
   integer function scaled(i)
     !$acc routine seq
     integer, value :: i
-    scaled = scale * table(2) + field(i)
+    scaled = scale * table(2) + field(i) + chosen%offset
   end function
 
   subroutine declared()
@@ -24,12 +28,14 @@ contains
     table = 3
     field = 1
     total = 0
+    chosen%offset = 10
     !$acc update device(scale, table, field)
+    !$acc update device(chosen)
     !$acc parallel loop reduction(+:total)
     do i = 1, n
       total = total + scaled(i)
     end do
-    call check(total == 7 * n, 'the device has the values')
+    call check(total == 17 * n, 'the device has the values')
     deallocate(field)
     field = [1, 2]
     call check(acc_is_present(field), 'an assignment that allocates is followed too')

@@ -48,11 +48,7 @@ fn levels<'a>(unit: &Unit, item: &'a Expr) -> (&'a Expr, Vec<&'a Expr>) {
 }
 
 fn needs_library(unit: &Unit, kind: Kind, clause: &Clause, item: &Expr) -> bool {
-    let is_dropped = kind == Kind::Update
-        && item.root().is_some_and(|root| {
-            unit.has(root, Attributes::DECLARED)
-                && !unit.has(root, Attributes::ALLOCATABLE | Attributes::INDIRECT)
-        });
+    let is_dropped = kind == Kind::Update && is_dropped_by_gcc(unit, item);
     let is_special = clause.has_modifier("zero") || is_dropped;
     if !clause.name.moves_data() {
         return false;
@@ -86,6 +82,14 @@ fn needs_library(unit: &Unit, kind: Kind, clause: &Clause, item: &Expr) -> bool 
             && clause.name != Name::NoCreate
             && (has_stride(item)
                 || (!is_attached && (is_loose || writes_gaps || array.is_selection()))))
+}
+
+/// Whether GCC would leave `item` out of an `update`.
+fn is_dropped_by_gcc(unit: &Unit, item: &Expr) -> bool {
+    item.root().is_some_and(|root| {
+        unit.has(root, Attributes::DECLARED)
+            && !unit.has(root, Attributes::ALLOCATABLE | Attributes::INDIRECT)
+    })
 }
 
 fn action(directive: &Directive, clause: &Clause) -> i32 {
@@ -201,7 +205,12 @@ fn rewrite(context: &mut Context<'_>, mut stmt: Stmt) -> Stmt {
         .iter_mut()
         .for_each(|clause| clause.modifiers.retain(|modifier| modifier != "zero"));
     let is_queued = kind == Kind::Data && (directive.has(Name::Async) || directive.has(Name::Wait));
-    let is_whole_update = kind == Kind::Update && directive.items().next().is_some();
+    // A whole variable of a derived type cannot be passed to the library, which must then infer it.
+    let is_lost =
+        |(_, item): (_, &Expr)| item.as_variable().is_some() && is_dropped_by_gcc(unit, item);
+    let is_whole_update = kind == Kind::Update
+        && directive.items().next().is_some()
+        && !directive.items().any(is_lost);
     if special.is_empty() && targets.is_empty() && !is_queued && !is_whole_update {
         return stmt;
     }
