@@ -83,6 +83,18 @@ CASE(an_object_copies_itself_with_this)
     CHECK_EQ(field.storage[N - 1], N + 1);
 }
 
+CASE(rows_from_new_need_no_clause)
+{
+    int **rows = new int *[3];
+    for (int i = 0; i < 3; i++) rows[i] = new int[N]();
+#pragma acc parallel loop
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < N; j++) rows[i][j] = i + j;
+    CHECK_EQ(rows[2][N - 1], N + 1);
+    for (int i = 0; i < 3; i++) delete[] rows[i];
+    delete[] rows;
+}
+
 CASE(a_reference_is_reduced)
 {
     std::vector<double> speed(N, 2);

@@ -4,6 +4,8 @@
 //! room for one between a loop and its body. System headers are left out, since they are most of
 //! the text and hold no directive.
 
+use std::borrow::Cow;
+
 use crate::cursor::{Cursor, is_word};
 use crate::source::{LineKind, Source, Span};
 
@@ -34,8 +36,30 @@ pub fn outline(source: &Source) -> Outline {
     Outline { text, pragmas }
 }
 
+/// Blanks the stars of `new double *[n]`, which the grammar does not have.
+fn without_new_pointers(line: &str) -> Cow<'_, str> {
+    let mut result = Cow::Borrowed(line);
+    for (start, word) in line.match_indices("new ") {
+        let rest = &line[start + word.len()..];
+        let after_type = rest.trim_start_matches(|next| is_word(next) || " :<>,".contains(next));
+        let after_stars = after_type.trim_start_matches(['*', ' ']);
+        if !line[..start].ends_with(is_word)
+            && after_type.len() < rest.len()
+            && after_type.starts_with('*')
+            && after_stars.starts_with('[')
+        {
+            let stars = line.len() - after_type.len()..line.len() - after_stars.len();
+            result
+                .to_mut()
+                .replace_range(stars.clone(), &" ".repeat(stars.len()));
+        }
+    }
+    result
+}
+
 /// Adds `line`, with words of the same length in place of those that the grammar would misread.
 pub fn push_for_parser(text: &mut String, line: &str) {
+    let line = &*without_new_pointers(line);
     let mut rest = line;
     while let Some(start) = rest.find(is_word) {
         let length = rest[start..]
