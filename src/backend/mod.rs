@@ -94,7 +94,7 @@ pub trait Backend: Send + Sync {
     }
 
     /// Compiles and loads an image.
-    fn load(&'static self, image: &Image) -> Result<Box<dyn Module>>;
+    fn load(&'static self, image: &Image) -> Result<Box<dyn LoadedModule>>;
 }
 
 /// Work that a device does in order. The provided methods suit one that does it as it is queued.
@@ -156,7 +156,7 @@ pub trait Stream: Send + Sync {
 }
 
 /// A loaded image. Dropping it unloads it.
-pub trait Module: Send + Sync {
+pub trait LoadedModule: Send + Sync {
     /// Where a `declare` variable lives on the device.
     fn variable(&self, variable: &Variable) -> Result<Twin>;
     /// Looks a kernel up. Where `gang_size` is open, its gangs are taken to be the largest possible.

@@ -9,7 +9,8 @@ use std::mem;
 use super::one_of;
 use crate::address::{DeviceAddr, HostAddr, HostRange, PAGE_SIZE, POINTER_SIZE};
 use crate::backend::{
-    After, Backend, BindMode, Code, Description, Handle, Kernel, Module, Progress, Stream, Twin,
+    After, Backend, BindMode, Code, Description, Handle, Kernel, LoadedModule, Progress, Stream,
+    Twin,
 };
 use crate::error::{Error, Result};
 use crate::ids::Geometry;
@@ -250,13 +251,13 @@ impl Backend for LazyDevice {
         Ok(())
     }
 
-    fn load(&'static self, _: &Image) -> Result<Box<dyn Module>> {
+    fn load(&'static self, _: &Image) -> Result<Box<dyn LoadedModule>> {
         self.call().counts.loads += 1;
         Ok(Box::new(*self))
     }
 }
 
-impl Module for LazyDevice {
+impl LoadedModule for LazyDevice {
     fn variable(&self, variable: &Variable) -> Result<Twin> {
         Ok(Twin::Copy(DeviceAddr(variable.host.start().0)))
     }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::image_facts::ImageFacts;
 use super::registry;
 use crate::address::{DeviceAddr, HostAddr, HostRange};
-use crate::backend::{Kernel, Module};
+use crate::backend::{Kernel, LoadedModule};
 use crate::error::{Error, Result};
 use crate::ids::Geometry;
 use crate::image::{self, Dialect};
@@ -30,7 +30,7 @@ pub(super) struct Duplicate {
 pub(super) struct RegionKernel {
     described: image::Function,
     name: String,
-    module: Arc<dyn Module>,
+    module: Arc<dyn LoadedModule>,
     image: Arc<ImageFacts>,
     duplicates: Arc<[Duplicate]>,
     private_items: OnceLock<Vec<PrivateItem>>,
@@ -77,7 +77,7 @@ pub(super) struct LoadedImage {
     regions: Vec<(HostAddr, Dialect)>,
     /// The `declare` variables that it brought into the present table.
     pub variables: Vec<HostRange>,
-    _module: Arc<dyn Module>,
+    _module: Arc<dyn LoadedModule>,
 }
 
 /// The images of one device.
@@ -128,7 +128,7 @@ impl LoadedImages {
     pub fn add(
         &self,
         serial: u64,
-        module: Arc<dyn Module>,
+        module: Arc<dyn LoadedModule>,
         facts: Arc<ImageFacts>,
         variables: Vec<HostRange>,
         duplicates: Vec<Duplicate>,

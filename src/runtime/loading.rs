@@ -10,7 +10,7 @@ use super::images::Duplicate;
 use super::table::{Backing, Link, Mapping};
 use super::{Device, registry};
 use crate::address::{DeviceAddr, HostRange, POINTER_SIZE};
-use crate::backend::{After, Module, Twin};
+use crate::backend::{After, LoadedModule, Twin};
 use crate::error::Result;
 use crate::host::pages;
 use crate::ids::{DeviceKind, QueueId};
@@ -50,7 +50,7 @@ fn load(device: &'static Device, serial: u64, image: Image) -> Result {
     }
     let facts = Arc::new(ImageFacts::new(image));
     let image = &facts.image;
-    let module: Arc<dyn Module> = device.backend.load(image)?.into();
+    let module: Arc<dyn LoadedModule> = device.backend.load(image)?.into();
     let variables = image
         .variables
         .iter()

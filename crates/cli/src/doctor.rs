@@ -18,12 +18,12 @@ pub struct Options {
 }
 
 /// A file of the process.
-struct Module {
+struct LoadedFile {
     path: PathBuf,
     binary: Binary,
 }
 
-impl Module {
+impl LoadedFile {
     fn name(&self) -> String {
         let name = self.path.file_name().unwrap_or_default();
         name.display().to_string()
@@ -37,7 +37,7 @@ impl Module {
 /// A program as the loader would put it together in this environment.
 struct Process {
     /// The program, then its libraries in the order in which symbols are sought.
-    modules: Vec<Module>,
+    modules: Vec<LoadedFile>,
     /// The libraries that the loader cannot find.
     missing: Vec<String>,
 }
@@ -50,7 +50,7 @@ impl Process {
             .arg(path::absolute(&path)?)
             .output()
             .context("cannot run ldd")?;
-        let mut modules = vec![Module { path, binary }];
+        let mut modules = vec![LoadedFile { path, binary }];
         let mut missing = Vec::new();
         for line in String::from_utf8_lossy(&ldd.stdout).lines() {
             let line = line.trim_start();
@@ -61,13 +61,13 @@ impl Process {
                 && let Ok(binary) = Binary::read(Path::new(path))
             {
                 let path = path.into();
-                modules.push(Module { path, binary });
+                modules.push(LoadedFile { path, binary });
             }
         }
         Ok(Self { modules, missing })
     }
 
-    fn having(&self, property: fn(&Binary) -> bool) -> impl Iterator<Item = &Module> {
+    fn having(&self, property: fn(&Binary) -> bool) -> impl Iterator<Item = &LoadedFile> {
         (self.modules.iter()).filter(move |module| property(&module.binary))
     }
 }
@@ -200,7 +200,7 @@ impl Diagnosis {
             self.fact("runtime", "acc-rs, once it is found");
         } else {
             self.fact("runtime", format!("libgomp ({})", runtime.path.display()));
-            let cause = match process.modules.iter().any(Module::is_acc_rs) {
+            let cause = match process.modules.iter().any(LoadedFile::is_acc_rs) {
                 true => "acc-rs is linked after libgomp, so no call reaches it.",
                 false => "acc-rs is not linked.",
             };

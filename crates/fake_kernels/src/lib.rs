@@ -10,7 +10,7 @@ use std::slice;
 use acc_sim::{Launch, Memory, Program, Settings};
 
 /// A loaded module.
-pub struct Module {
+pub struct SimulatedProgram {
     program: Program,
     memory: Memory,
     /// Where each range starts that the last launch or the loading could reach.
@@ -25,7 +25,7 @@ pub struct Range {
 }
 
 /// Gives zeroed memory for a variable of this name and size, or null.
-pub type Place = unsafe extern "C" fn(*mut c_void, *const c_char, usize) -> *mut u8;
+pub type Allocator = unsafe extern "C" fn(*mut c_void, *const c_char, usize) -> *mut u8;
 
 /// Loads PTX objects that stand one after another. Gives null if they cannot be.
 ///
@@ -34,9 +34,9 @@ pub type Place = unsafe extern "C" fn(*mut c_void, *const c_char, usize) -> *mut
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fake_kernels_load(
     image: *const c_char,
-    place: Place,
+    place: Allocator,
     closure: *mut c_void,
-) -> Option<Box<Module>> {
+) -> Option<Box<SimulatedProgram>> {
     // SAFETY: the caller's promise.
     let image = format!("\n{}", unsafe { CStr::from_ptr(image) }.to_str().ok()?);
     let objects = Vec::from_iter(
@@ -63,7 +63,7 @@ pub unsafe extern "C" fn fake_kernels_load(
     let program = program
         .inspect_err(|error| eprintln!("fake-cuda: {error}"))
         .ok()?;
-    Some(Box::new(Module {
+    Some(Box::new(SimulatedProgram {
         program,
         memory,
         exposed,
@@ -72,7 +72,7 @@ pub unsafe extern "C" fn fake_kernels_load(
 
 /// Drops a module.
 #[unsafe(no_mangle)]
-pub extern "C" fn fake_kernels_unload(_: Option<Box<Module>>) {}
+pub extern "C" fn fake_kernels_unload(_: Option<Box<SimulatedProgram>>) {}
 
 /// The size of a kernel's parameter, or 0 if it has none at `index`.
 ///
@@ -80,7 +80,7 @@ pub extern "C" fn fake_kernels_unload(_: Option<Box<Module>>) {}
 /// `kernel` must be a string.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fake_kernels_parameter_bytes(
-    module: &Module,
+    module: &SimulatedProgram,
     kernel: *const c_char,
     index: usize,
 ) -> usize {
@@ -101,14 +101,14 @@ pub unsafe extern "C" fn fake_kernels_parameter_bytes(
 /// `ranges` that many pieces of memory that nothing else uses meanwhile.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn fake_kernels_run(
-    module: &mut Module,
+    module: &mut SimulatedProgram,
     kernel: *const c_char,
     &[gangs, workers, vector_length]: &[u32; 3],
     mut parameters: *const u8,
     ranges: *const Range,
     range_count: usize,
 ) -> bool {
-    let Module {
+    let SimulatedProgram {
         program,
         memory,
         exposed,

@@ -30,5 +30,5 @@ pub use fault::{Cause, Fault, Thread, Use};
 pub use launch::{Interleaving, Launch, Settings};
 pub use machine::Outcome;
 pub use memory::{Data, Label, Memory, Miss, Origin};
-pub use program::{Kernel, LinkError, Place, Program};
+pub use program::{Allocator, Kernel, LinkError, Program};
 pub use site::Location;

@@ -39,7 +39,7 @@ impl fmt::Display for LinkError {
 impl std::error::Error for LinkError {}
 
 /// Gives the address of new memory for the variable of this name and size, if there is room.
-pub type Place<'a> = &'a mut dyn FnMut(&mut Memory, &str, usize) -> Option<u64>;
+pub type Allocator<'a> = &'a mut dyn FnMut(&mut Memory, &str, usize) -> Option<u64>;
 
 /// A kernel of a [`Program`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +119,7 @@ impl Program {
     pub fn link_with<'a>(
         texts: impl IntoIterator<Item = &'a str>,
         memory: &mut Memory,
-        place: Place<'_>,
+        place: Allocator<'_>,
     ) -> Result<Self, LinkError> {
         let mut program = Self {
             objects: Vec::new(),
@@ -161,7 +161,7 @@ impl Program {
         &mut self,
         objects: &mut [Object],
         memory: &mut Memory,
-        place: Place<'_>,
+        place: Allocator<'_>,
     ) -> Result<(), LinkError> {
         let mut exported: FxHashMap<String, ((bool, u64), u64)> = FxHashMap::default();
         for (index, object) in objects.iter_mut().enumerate() {
@@ -211,7 +211,7 @@ impl Program {
         index: usize,
         object: &Object,
         memory: &mut Memory,
-        place: Place<'_>,
+        place: Allocator<'_>,
     ) -> Result<Vec<(Symbol, u64)>, LinkError> {
         let (module, mut defined) = (&object.module, Vec::new());
         let parsed = module.functions.iter().enumerate();
@@ -252,7 +252,7 @@ impl Program {
                     .filter(|_| object.is_library)
                     .and_then(|start| memory.key(start))
                 {
-                    memory.regions[key].shadow = None;
+                    memory.segments[key].shadow = None;
                 }
                 start.ok_or(LinkError::OutOfMemory(bytes))?
             };

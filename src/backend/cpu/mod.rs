@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::memory::Loan;
 use self::stream::CpuStream;
-use super::{ALLOCATION_ALIGNMENT, Backend, Description, Kernel, Module, Stream, Twin};
+use super::{ALLOCATION_ALIGNMENT, Backend, Description, Kernel, LoadedModule, Stream, Twin};
 use crate::address::{DeviceAddr, HostAddr, HostRange, PAGE_SIZE};
 use crate::error::{Error, Result};
 use crate::image::{Image, Variable};
@@ -138,7 +138,7 @@ impl Backend for Cpu {
         Ok(Box::new(CpuStream))
     }
 
-    fn load(&'static self, _: &Image) -> Result<Box<dyn Module>> {
+    fn load(&'static self, _: &Image) -> Result<Box<dyn LoadedModule>> {
         Ok(Box::new(HostCode::default()))
     }
 }
@@ -149,7 +149,7 @@ struct HostCode {
     variables: Mutex<Vec<Loan>>,
 }
 
-impl Module for HostCode {
+impl LoadedModule for HostCode {
     fn variable(&self, variable: &Variable) -> Result<Twin> {
         self.variables.lock().push(Loan::new(variable.host));
         Ok(Twin::Copy(DeviceAddr(variable.host.start().0)))

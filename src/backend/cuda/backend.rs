@@ -14,7 +14,7 @@ use super::module::CudaModule;
 use super::stream::CudaStream;
 use super::{Gpu, capture, parts, pinned, refuse_after_fork, scalars};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
-use crate::backend::{Backend, BindMode, Description, Handle, Module, Stream};
+use crate::backend::{Backend, BindMode, Description, Handle, LoadedModule, Stream};
 use crate::error::{Error, Result};
 use crate::image::Image;
 
@@ -194,7 +194,7 @@ impl Backend for Gpu {
         }
     }
 
-    fn load(&'static self, image: &Image) -> Result<Box<dyn Module>> {
+    fn load(&'static self, image: &Image) -> Result<Box<dyn LoadedModule>> {
         Ok(Box::new(CudaModule::load(self, image)?))
     }
 }

@@ -13,7 +13,7 @@ use super::driver::call;
 use super::kernel::{function, launch, one_gang_of, unload};
 use crate::address::DeviceAddr;
 use crate::backend::globals::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS};
-use crate::backend::{Handle, Kernel, Module, Twin, full_block};
+use crate::backend::{Handle, Kernel, LoadedModule, Twin, full_block};
 use crate::error::Result;
 use crate::image::{Dialect, Image, Variable};
 
@@ -132,7 +132,7 @@ impl Drop for CudaModule {
     }
 }
 
-impl Module for CudaModule {
+impl LoadedModule for CudaModule {
     fn variable(&self, variable: &Variable) -> Result<Twin> {
         let _entered = self.gpu.context.enter()?;
         let (address, on_device) = self.global(&variable.name)?;

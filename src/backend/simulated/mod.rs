@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use self::device::Simulator;
 use self::module::SimulatedModule;
 use self::report::Mapped;
-use super::{Backend, Description, Module, Stream};
+use super::{Backend, Description, LoadedModule, Stream};
 use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::image::Image;
@@ -84,7 +84,7 @@ impl Backend for Simulator {
         Ok(self.default_stream())
     }
 
-    fn load(&'static self, image: &Image) -> Result<Box<dyn Module>> {
+    fn load(&'static self, image: &Image) -> Result<Box<dyn LoadedModule>> {
         Ok(Box::new(SimulatedModule::load(self, image)?))
     }
 }

@@ -11,7 +11,7 @@ use super::Simulator;
 use super::kernel::Loaded;
 use crate::address::DeviceAddr;
 use crate::backend::globals::{CLOCK_TICK, CONSTRUCTORS, DESTRUCTORS, DEVICE_NUMBERS};
-use crate::backend::{Handle, Kernel, Module, Twin, full_block};
+use crate::backend::{Handle, Kernel, LoadedModule, Twin, full_block};
 use crate::error::{Error, Result};
 use crate::ids::Geometry;
 use crate::image::{Dialect, Image, Variable};
@@ -116,7 +116,7 @@ impl Drop for SimulatedModule {
     }
 }
 
-impl Module for SimulatedModule {
+impl LoadedModule for SimulatedModule {
     fn variable(&self, variable: &Variable) -> Result<Twin> {
         let name = variable.name.to_string_lossy().into_owned();
         let Some((address, on_device)) = self.program.variable(&name) else {

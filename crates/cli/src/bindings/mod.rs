@@ -32,12 +32,12 @@ fn read(path: &Path) -> Result<String> {
 
 /// The text of a module, in the two parts that `contains` divides.
 #[derive(Default)]
-struct Module {
+struct ModuleText {
     declarations: String,
     procedures: String,
 }
 
-impl Module {
+impl ModuleText {
     fn expand(&mut self, directive: &str, template: &Path) -> Result<()> {
         match directive.split_once(' ') {
             Some(("bind", signature)) => match Function::parse(signature)? {
@@ -75,9 +75,9 @@ pub fn print(Options { template }: &Options) -> Result<ExitCode> {
     let (declarations, procedures) = text
         .split_once("\ncontains\n")
         .context("the template has no `contains`")?;
-    let mut module = Module {
+    let mut module = ModuleText {
         declarations: format!("{declarations}\n"),
-        ..Module::default()
+        ..ModuleText::default()
     };
     for line in procedures.lines() {
         match line.trim_start().strip_prefix('@') {

@@ -31,7 +31,7 @@ pub enum Step {
 
 /// Storage, as the way to it from a variable.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct AccessPath {
     /// `None` where it could be anywhere.
     pub root: Option<SymbolId>,
     pub steps: Vec<Step>,
@@ -44,7 +44,7 @@ pub struct Place {
 
 #[derive(Clone, Debug)]
 pub struct Access {
-    pub place: Place,
+    pub place: AccessPath,
     pub reference: Expr,
     pub is_write: bool,
     /// It is the target of `atomic update` or `atomic write`.
@@ -88,14 +88,14 @@ impl Survey {
 }
 
 impl std::ops::Deref for Access {
-    type Target = Place;
+    type Target = AccessPath;
 
-    fn deref(&self) -> &Place {
+    fn deref(&self) -> &AccessPath {
         &self.place
     }
 }
 
-impl Place {
+impl AccessPath {
     pub fn follows_pointer(&self) -> bool {
         self.steps.contains(&Step::Follow)
     }
@@ -125,7 +125,7 @@ pub(super) struct Walker<'a> {
     pub facts: Facts<'a>,
     pub integers: Integers<'a>,
     /// Where some of the changing pointers and references point.
-    pub pointers: FxHashMap<SymbolId, Place>,
+    pub pointers: FxHashMap<SymbolId, AccessPath>,
     pub locals: Variables,
     /// The ranges of the sections in the reference being read.
     pub sections: Vec<Range>,
@@ -217,7 +217,7 @@ impl Walker<'_> {
             .get_or_insert((self.place_of_statement, phrase.into()));
     }
 
-    pub(super) fn record(&mut self, mut place: Place, reference: &Expr, is_write: bool) {
+    pub(super) fn record(&mut self, mut place: AccessPath, reference: &Expr, is_write: bool) {
         let unit = self.facts.unit;
         let mut context = self.context.clone();
         context.ranges.append(&mut self.sections);
@@ -321,7 +321,7 @@ impl Walker<'_> {
     }
 
     /// Forgets the scalars that a write through a pointer or a reference may have changed.
-    fn forget_written(&mut self, place: &Place) {
+    fn forget_written(&mut self, place: &AccessPath) {
         let unit = self.facts.unit;
         if place.steps.is_empty() {
             self.forget(place.root.filter(|&root| unit.is_scalar(root)));

@@ -1,9 +1,9 @@
 //! Works out which storage a reference names.
 
-use super::accesses::{Place, Step, Subscript, Walker};
+use super::accesses::{AccessPath, Step, Subscript, Walker};
 use crate::model::{Attributes, Expr, ExprKind, Operator, Shape, Type};
 
-impl Place {
+impl AccessPath {
     fn unknown() -> Self {
         Self {
             root: None,
@@ -54,7 +54,7 @@ impl Place {
 
 impl Walker<'_> {
     /// The storage that `reference` names. What it reads on the way there is recorded.
-    pub(super) fn place(&mut self, reference: &Expr) -> Place {
+    pub(super) fn place(&mut self, reference: &Expr) -> AccessPath {
         let (unit, reference) = (self.facts.unit, reference.bare());
         let mut place = match &reference.kind {
             ExprKind::Variable(symbol) => {
@@ -63,10 +63,10 @@ impl Walker<'_> {
                         .pointers
                         .get(symbol)
                         .cloned()
-                        .unwrap_or_else(Place::unknown);
+                        .unwrap_or_else(AccessPath::unknown);
                 }
                 let entity = &unit.symbols[*symbol];
-                Place {
+                AccessPath {
                     root: Some(*symbol),
                     steps: Vec::new(),
                     of: entity.of.clone(),
@@ -103,7 +103,7 @@ impl Walker<'_> {
             }
             _ => {
                 self.value(reference);
-                return Place::unknown();
+                return AccessPath::unknown();
             }
         };
         if let Some(entity) = unit
@@ -115,7 +115,7 @@ impl Walker<'_> {
         place
     }
 
-    fn fortran_element(&mut self, reference: &Expr) -> Place {
+    fn fortran_element(&mut self, reference: &Expr) -> AccessPath {
         let mut place = self.place(reference.base());
         let is_array = place.of.extents().len() == reference.subscripts().len();
         for subscript in reference.subscripts() {
@@ -145,7 +145,7 @@ impl Walker<'_> {
     }
 
     /// The element that a pointer of C points to.
-    pub(super) fn pointee(&mut self, pointer: &Expr) -> Place {
+    pub(super) fn pointee(&mut self, pointer: &Expr) -> AccessPath {
         let (unit, pointer) = (self.facts.unit, pointer.bare());
         let is_pointer = |expr| matches!(unit.type_of(expr), Type::Pointer(_) | Type::Array { .. });
         match (&pointer.kind, &pointer.operands[..]) {
@@ -182,7 +182,7 @@ impl Walker<'_> {
                     .pointers
                     .get(symbol)
                     .cloned()
-                    .unwrap_or_else(Place::unknown);
+                    .unwrap_or_else(AccessPath::unknown);
             }
             _ => {}
         }
@@ -226,7 +226,7 @@ impl Walker<'_> {
     }
 
     /// As `pointee`, for a pointer that is kept. Programs walk a whole matrix from its first row.
-    pub(super) fn kept_pointee(&mut self, pointer: &Expr) -> Place {
+    pub(super) fn kept_pointee(&mut self, pointer: &Expr) -> AccessPath {
         let mut place = self.pointee(pointer);
         let mut outer = place
             .steps

@@ -78,14 +78,14 @@ struct Content {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+enum Holder {
     Register(Register),
     Frame(i64),
 }
 
 #[derive(Default)]
 struct Walk {
-    contents: FxHashMap<Place, Content>,
+    contents: FxHashMap<Holder, Content>,
     is_early: bool,
     /// For each item, the number of bytes that are read, and their extent.
     bytes_read: BTreeMap<usize, (usize, usize)>,
@@ -100,7 +100,7 @@ impl Walk {
         let array = kernel.parameters.first()?.register();
         let array = array.filter(|_| module.is_kernel(kernel.symbol))?;
         walk.contents
-            .insert(Place::Register(array), Content::of(Known::Array));
+            .insert(Holder::Register(array), Content::of(Known::Array));
         for (block, data) in &kernel.blocks {
             walk.is_early = first_label.is_none_or(|label| block.index() < label);
             for instruction in &data.instructions {
@@ -130,14 +130,14 @@ impl Walk {
         private.map(item).collect()
     }
 
-    fn at(&self, place: Place) -> Content {
+    fn at(&self, place: Holder) -> Content {
         self.contents.get(&place).cloned().unwrap_or_default()
     }
 
     fn content(&self, operand: &Operand) -> Content {
         match *operand {
             Operand::Register(register) | Operand::Not(register) => {
-                self.at(Place::Register(register))
+                self.at(Holder::Register(register))
             }
             Operand::Immediate(number) => Content::of(Known::Number(number)),
             _ => Content::default(),
@@ -156,7 +156,7 @@ impl Walk {
 
     fn set(&mut self, instruction: &Instruction, content: &Content) {
         for &register in &instruction.results {
-            let held = self.contents.entry(Place::Register(register)).or_default();
+            let held = self.contents.entry(Holder::Register(register)).or_default();
             held.known = held.known.or(content.known);
             held.sources.extend(&content.sources);
         }
@@ -185,7 +185,7 @@ impl Walk {
         let address = self.content(&base);
         let loaded = match address.known {
             Some(Known::Array) => Content::of(Known::Item((offset / SLOT_BYTES) as usize)),
-            Some(Known::Frame(start)) => self.at(Place::Frame(start + offset)),
+            Some(Known::Frame(start)) => self.at(Holder::Frame(start + offset)),
             Some(Known::Item(slot)) => {
                 self.read(slot, offset, instruction.bytes() as usize);
                 Content {
@@ -206,7 +206,7 @@ impl Walk {
             values => self.mixture(values),
         };
         if let Some(Known::Frame(start)) = address.known {
-            let place = Place::Frame(start.wrapping_add(instruction.offset.into()));
+            let place = Holder::Frame(start.wrapping_add(instruction.offset.into()));
             let held = self.contents.entry(place).or_default();
             held.known = held.known.or(value.known);
             held.sources.extend(&value.sources);

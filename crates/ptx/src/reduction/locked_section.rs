@@ -12,7 +12,7 @@ use super::classify::{Outcome, classify};
 use super::liveness::old_value_is_unused;
 use super::operator::Update;
 use super::term::Operation;
-use super::trace::{Path, Place, Tracer};
+use super::trace::{BasedAddress, Path, Tracer};
 use crate::analysis::flow::Flow;
 use crate::analysis::origin::Origin;
 use crate::ir::Instruction;
@@ -66,7 +66,7 @@ pub fn recognise(flow: &Flow, acquire: usize) -> Option<LockedSection> {
     // One run finds the accumulator, and a second follows its value.
     let (accumulator, bytes) = stored_range(tracer.run(start.clone(), at_lock)?.first()?)?;
     let words = || {
-        (0..bytes).step_by(8).map(|offset| Place {
+        (0..bytes).step_by(8).map(|offset| BasedAddress {
             offset: accumulator.offset + offset,
             ..accumulator
         })
@@ -123,7 +123,7 @@ pub fn recognise(flow: &Flow, acquire: usize) -> Option<LockedSection> {
 }
 
 /// The start and size of what a path stores outside its frame, where that is one accumulator.
-fn stored_range(path: &Path) -> Option<(Place, i64)> {
+fn stored_range(path: &Path) -> Option<(BasedAddress, i64)> {
     let stores = path.accesses.iter().filter(|access| access.stores);
     match stores
         .map(|store| (store.place, store.bytes))
@@ -134,7 +134,7 @@ fn stored_range(path: &Path) -> Option<(Place, i64)> {
         [(place, bytes @ (1 | 2))] => Some((place, bytes)),
         [(low, 8), (high, 8)]
             if high
-                == (Place {
+                == (BasedAddress {
                     offset: low.offset + 8,
                     ..low
                 }) =>

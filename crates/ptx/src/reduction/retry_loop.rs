@@ -12,7 +12,7 @@ use super::classify::{Outcome, are_equal, classify};
 use super::liveness::old_value_is_unused;
 use super::operator::Update;
 use super::term::{Operation, Relation, Term};
-use super::trace::{Access, Path, Place, Tracer, overlapping};
+use super::trace::{Access, BasedAddress, Path, Tracer, overlapping};
 use crate::analysis::flow::Flow;
 use crate::analysis::origin::Location;
 use crate::ir::{Instruction, Modifier, Modifiers, Op, Register};
@@ -34,7 +34,7 @@ pub struct RetryLoop {
 
 /// The operands of a compare-and-swap at the end of a path.
 struct Attempt {
-    place: Place,
+    place: BasedAddress,
     guess: Term,
     new: Term,
 }
@@ -270,7 +270,7 @@ impl Prover<'_, '_> {
         match location {
             Location::Register(register) => self.written.contains(&register),
             Location::Slot(offset) => {
-                let place = Place {
+                let place = BasedAddress {
                     base: self.tracer.terms.make(Operation::Frame(0), &[]),
                     offset,
                 };

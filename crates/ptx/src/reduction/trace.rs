@@ -17,7 +17,7 @@ const LENGTH_LIMIT: usize = 400;
 
 /// An address, as a base and a constant offset. All of the stack frame has one base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct BasedAddress {
     /// The base.
     pub base: Term,
     /// The offset in bytes.
@@ -30,7 +30,7 @@ pub struct Access {
     /// The instruction's index.
     pub index: usize,
     /// Where it reads or writes.
-    pub place: Place,
+    pub place: BasedAddress,
     /// How much.
     pub bytes: i64,
     /// Whether it writes.
@@ -49,7 +49,7 @@ pub struct Path {
     /// The registers that were set.
     pub registers: BTreeMap<Register, Term>,
     /// What was stored, with its size in bytes.
-    pub memory: BTreeMap<Place, (Term, i64)>,
+    pub memory: BTreeMap<BasedAddress, (Term, i64)>,
     /// Its loads and stores of memory that other threads can see.
     pub accesses: Vec<Access>,
 }
@@ -181,7 +181,7 @@ impl<'t, 'f> Tracer<'t, 'f> {
     }
 
     /// The place that an instruction addresses.
-    pub fn place(&mut self, path: &Path, instruction: &Instruction) -> Option<Place> {
+    pub fn place(&mut self, path: &Path, instruction: &Instruction) -> Option<BasedAddress> {
         let (base, offset) = instruction.address()?;
         let base = if self.flow.points_at_broadcast_buffer(base) {
             self.terms.make(Operation::BroadcastBuffer, &[])
@@ -191,23 +191,23 @@ impl<'t, 'f> Tracer<'t, 'f> {
         Some(self.displace(base, offset))
     }
 
-    fn displace(&mut self, base: Term, offset: i64) -> Place {
+    fn displace(&mut self, base: Term, offset: i64) -> BasedAddress {
         match self.terms.get(base).0 {
-            Operation::Frame(first) => Place {
+            Operation::Frame(first) => BasedAddress {
                 base: self.terms.make(Operation::Frame(0), &[]),
                 offset: first + offset,
             },
-            _ => Place { base, offset },
+            _ => BasedAddress { base, offset },
         }
     }
 
     /// Whether a place is in the stack frame.
-    pub fn is_slot(&self, place: Place) -> bool {
+    pub fn is_slot(&self, place: BasedAddress) -> bool {
         matches!(self.terms.get(place.base).0, Operation::Frame(_))
     }
 
     /// What a path finds at a place.
-    pub fn load(&mut self, path: &Path, place: Place, bytes: i64) -> Option<Term> {
+    pub fn load(&mut self, path: &Path, place: BasedAddress, bytes: i64) -> Option<Term> {
         let bits = u32::try_from(bytes * 8).ok()?;
         let Some((stored, value, size)) = overlapping(path, place, bytes).next() else {
             let whole = if self.is_slot(place) {
@@ -225,7 +225,7 @@ impl<'t, 'f> Tracer<'t, 'f> {
                     .field(value, u32::try_from(skipped * 8).ok()?, bits),
             );
         }
-        let upper = Place {
+        let upper = BasedAddress {
             offset: place.offset + 4,
             ..place
         };
@@ -234,7 +234,13 @@ impl<'t, 'f> Tracer<'t, 'f> {
         Some(self.terms.make(Operation::Pack, &halves))
     }
 
-    fn store(&mut self, path: &mut Path, place: Place, value: Term, bytes: i64) -> Option<()> {
+    fn store(
+        &mut self,
+        path: &mut Path,
+        place: BasedAddress,
+        value: Term,
+        bytes: i64,
+    ) -> Option<()> {
         let replaced: SmallVec<[_; 2]> = overlapping(path, place, bytes).collect();
         for (stored, old, size) in replaced {
             path.memory.remove(&stored);
@@ -245,7 +251,7 @@ impl<'t, 'f> Tracer<'t, 'f> {
                 (8, 4, written @ (0 | 4)) => {
                     let kept = self.terms.field(old, if written == 0 { 32 } else { 0 }, 32);
                     path.memory.insert(
-                        Place {
+                        BasedAddress {
                             offset: stored.offset + 4 - written,
                             ..place
                         },
@@ -380,13 +386,13 @@ impl<'t, 'f> Tracer<'t, 'f> {
 /// What a path has stored in any of `bytes` bytes at `place`, with its size.
 pub fn overlapping(
     path: &Path,
-    place: Place,
+    place: BasedAddress,
     bytes: i64,
-) -> impl Iterator<Item = (Place, Term, i64)> {
-    let nearby = Place {
+) -> impl Iterator<Item = (BasedAddress, Term, i64)> {
+    let nearby = BasedAddress {
         offset: place.offset - 7,
         ..place
-    }..Place {
+    }..BasedAddress {
         offset: place.offset + bytes,
         ..place
     };

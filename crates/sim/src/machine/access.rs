@@ -11,7 +11,7 @@ use crate::arithmetic::atomic::Update;
 use crate::check::Visit;
 use crate::fault::{Cause, Use};
 use crate::lanes::{Mask, Slot, Source, each};
-use crate::memory::{Miss, Origin, Region, Shadow, fill, value_of, window};
+use crate::memory::{Miss, Origin, Segment, Shadow, fill, value_of, window};
 use crate::routine::Access;
 
 /// The lock that GCC takes for a reduction that no atomic operation fits.
@@ -159,15 +159,15 @@ impl<'a> Runner<'_, 'a, '_> {
             )
         };
         let takes_whole_words = strand.frame.routine.is_library && usage != Use::Write;
-        let offset_in = |region: &Region| match takes_whole_words {
-            true => region.offset_of_word(address, size),
-            false => region.offset(address, size),
+        let offset_in = |segment: &Segment| match takes_whole_words {
+            true => segment.offset_of_word(address, size),
+            false => segment.offset(address, size),
         };
         let aligned = |offset| match address & (u64::from(access.align) - 1) {
             0 => Ok(offset),
             _ => Err(refuse(Miss::Misaligned)),
         };
-        let (region, offset, checker) = match (window::space(address), &mut *self.device) {
+        let (segment, offset, checker) = match (window::space(address), &mut *self.device) {
             (Space::Local, _) if usage == Use::Update => return Err(refuse(Miss::AtomicOnStack)),
             (Space::Local, _) => {
                 let offset = aligned((address - window::LOCAL) as usize)?;
@@ -195,24 +195,24 @@ impl<'a> Runner<'_, 'a, '_> {
                     Device::Alone { checker, .. } => checker.as_deref_mut(),
                     Device::Frozen(_) => None,
                 };
-                let region = shared(self.plan, &mut self.gang.shared, address, checker.is_some());
-                let region = region.ok_or_else(|| refuse(Miss::Foreign))?;
-                let offset =
-                    offset_in(region).ok_or_else(|| refuse(Miss::Outside(region.data.clone())))?;
-                (region, aligned(offset)?, checker)
+                let segment = shared(self.plan, &mut self.gang.shared, address, checker.is_some());
+                let segment = segment.ok_or_else(|| refuse(Miss::Foreign))?;
+                let offset = offset_in(segment)
+                    .ok_or_else(|| refuse(Miss::Outside(segment.data.clone())))?;
+                (segment, aligned(offset)?, checker)
             }
             (_, device) => {
                 let memory = device.memory();
-                let key = memory.key_among(&mut self.gang.recent_regions, address);
-                let found = key.and_then(|key| Some((key, offset_in(&memory.regions[key])?)));
+                let key = memory.key_among(&mut self.gang.recent_segments, address);
+                let found = key.and_then(|key| Some((key, offset_in(&memory.segments[key])?)));
                 let (key, offset) = found.ok_or_else(|| refuse(memory.miss(address)))?;
                 aligned(offset)?;
                 match device {
                     Device::Alone {
                         memory, checker, ..
-                    } => (&mut memory.regions[key], offset, checker.as_deref_mut()),
+                    } => (&mut memory.segments[key], offset, checker.as_deref_mut()),
                     Device::Frozen(memory) => {
-                        let frozen = value_of(&memory.regions[key].bytes()[offset..offset + size]);
+                        let frozen = value_of(&memory.segments[key].bytes()[offset..offset + size]);
                         let old = self.gang.overlay.read(address, size, frozen);
                         if usage != Use::Read {
                             self.gang.overlay.cover(key);
@@ -223,7 +223,7 @@ impl<'a> Runner<'_, 'a, '_> {
                 }
             }
         };
-        let (bytes, shadow, data) = region.parts();
+        let (bytes, shadow, data) = segment.parts();
         let bytes = &mut bytes[offset..offset + size];
         let old = value_of(bytes);
         let mut new = old;
@@ -273,10 +273,10 @@ impl<'a> Runner<'_, 'a, '_> {
 #[inline]
 fn shared<'g>(
     plan: &Plan<'_>,
-    copies: &'g mut Vec<Option<Region>>,
+    copies: &'g mut Vec<Option<Segment>>,
     address: u64,
     is_checked: bool,
-) -> Option<&'g mut Region> {
+) -> Option<&'g mut Segment> {
     let index = window::shared_index(address)?;
     let variable = plan.program.shared.get(index)?;
     if copies.len() <= index {
@@ -284,14 +284,14 @@ fn shared<'g>(
     }
     if copies[index].is_none() {
         let origin = Origin::Shared(variable.name.clone());
-        let mut region = Region::new(
+        let mut segment = Segment::new(
             window::SHARED + ((index as u64 + 1) << window::SHARED_GAP_BITS),
             variable.bytes,
             origin,
         )?;
-        region.shadow =
+        segment.shadow =
             (is_checked && variable.is_checked).then(|| Box::new(Shadow::written(variable.bytes)));
-        copies[index] = Some(region);
+        copies[index] = Some(segment);
     }
     copies[index].as_mut()
 }

@@ -11,17 +11,17 @@ use super::warp::Strand;
 use crate::check::Visit;
 use crate::fault::Use;
 use crate::lanes::{self, Mask, Row, Slot, Source, WARP, each};
-use crate::memory::{Region, fill, value_of, window};
+use crate::memory::{Segment, fill, value_of, window};
 use crate::routine::Access;
 
-/// A region, by its key in memory or its index among the gang's.
+/// A segment, by its key in memory or its index among the gang's.
 #[derive(Clone, Copy)]
 enum Array {
     Global(usize),
     Shared(usize),
 }
 
-/// Calls `action` with each lane, its address and its offset, as far as these suit `region`.
+/// Calls `action` with each lane, its address and its offset, as far as these suit `segment`.
 /// Gives the lanes that are left.
 #[inline(always)]
 fn within<const BYTES: usize>(
@@ -55,7 +55,7 @@ fn are_strided(bases: &Row, stride: u64) -> bool {
     bases[1].wrapping_sub(bases[0]) == stride && bases.iter().zip(&bases[1..]).fold(0, strays) == 0
 }
 
-/// The bytes of a region that all lanes access, if they take one element after another.
+/// The bytes of a segment that all lanes access, if they take one element after another.
 #[inline(always)]
 fn run_of<const BYTES: usize>(
     (start, length): (u64, usize),
@@ -82,9 +82,9 @@ impl<'a> Runner<'_, 'a, '_> {
         let memory = self.device.memory();
         match window::space(address) {
             Space::Global => {
-                let key = memory.key_among(&mut self.gang.recent_regions, address)?;
+                let key = memory.key_among(&mut self.gang.recent_segments, address)?;
                 let is_plain = !memory.is_checked()
-                    || memory.regions[key].shadow.is_some()
+                    || memory.segments[key].shadow.is_some()
                         && matches!(
                             self.device,
                             Device::Alone {
@@ -97,8 +97,8 @@ impl<'a> Runner<'_, 'a, '_> {
             }
             Space::Shared => {
                 let index = window::shared_index(address)?;
-                let region = self.gang.shared.get(index)?.as_ref()?;
-                region.shadow.is_none().then_some(Array::Shared(index))
+                let segment = self.gang.shared.get(index)?.as_ref()?;
+                segment.shadow.is_none().then_some(Array::Shared(index))
             }
             _ => None,
         }
@@ -123,7 +123,7 @@ impl<'a> Runner<'_, 'a, '_> {
                 ..
             },
         ) = (array, &mut *self.device)
-            && let (_, Some(shadow), data) = memory.regions[key].parts()
+            && let (_, Some(shadow), data) = memory.segments[key].parts()
         {
             let registers = strand.frame.registers(&mut self.warp.rows);
             let bases = registers.read(access.base);
@@ -168,15 +168,15 @@ impl<'a> Runner<'_, 'a, '_> {
         let Some(array) = self.array(strand, access, mask) else {
             return mask;
         };
-        let (region, is_covered) = match array {
+        let (segment, is_covered) = match array {
             Array::Global(key) => (
-                self.device.memory().regions.get(key),
+                self.device.memory().segments.get(key),
                 self.gang.overlay.covers(key),
             ),
             Array::Shared(index) => (self.gang.shared[index].as_ref(), false),
         };
-        let Some(region) = region else { return mask };
-        let (bytes, bounds) = (region.bytes(), (region.data.start, region.data.bytes));
+        let Some(segment) = segment else { return mask };
+        let (bytes, bounds) = (segment.bytes(), (segment.data.start, segment.data.bytes));
         let (registers, overlay) = (
             strand.frame.registers(&mut self.warp.rows),
             &mut self.gang.overlay,
@@ -247,9 +247,9 @@ impl<'a> Runner<'_, 'a, '_> {
         };
         let registers = strand.frame.registers(&mut self.warp.rows);
         let (bases, values) = (registers.read(access.base), registers.read(from));
-        let region = match (array, &mut *self.device) {
+        let segment = match (array, &mut *self.device) {
             (Array::Global(key), Device::Frozen(memory)) => {
-                let (data, overlay) = (&memory.regions[key].data, &mut self.gang.overlay);
+                let (data, overlay) = (&memory.segments[key].data, &mut self.gang.overlay);
                 let bounds = (data.start, data.bytes);
                 overlay.cover(key);
                 if run_of::<BYTES>(bounds, access, bases, mask).is_some() {
@@ -263,10 +263,10 @@ impl<'a> Runner<'_, 'a, '_> {
                     overlay.write(key, address, BYTES, values[lane]);
                 });
             }
-            (Array::Global(key), Device::Alone { memory, .. }) => memory.regions.get_mut(key),
+            (Array::Global(key), Device::Alone { memory, .. }) => memory.segments.get_mut(key),
             (Array::Shared(index), _) => self.gang.shared[index].as_mut(),
         };
-        let Some((bytes, _, data)) = region.map(Region::parts) else {
+        let Some((bytes, _, data)) = segment.map(Segment::parts) else {
             return mask;
         };
         let mut silent = 0;

@@ -55,7 +55,7 @@ impl<'a> Gang<'a> {
                 shared: Vec::new(),
                 barriers: Default::default(),
                 clock: Clock::default(),
-                recent_regions: Default::default(),
+                recent_segments: Default::default(),
                 steps: 0,
                 lane_instructions: 0,
             },

@@ -144,7 +144,7 @@ impl Plan<'_> {
                 };
             }
             for gang in &mut resident {
-                gang.state.overlay.commit(&mut memory.regions);
+                gang.state.overlay.commit(&mut memory.segments);
                 if !freezes || matches!(gang.pause, Pause::WantsDevice) {
                     gang.run(Device::Alone {
                         memory,

@@ -2,7 +2,7 @@
 
 use crate::check::{Checker, Clock};
 use crate::launch::{Launch, Settings};
-use crate::memory::{Memory, Overlay, Region};
+use crate::memory::{Memory, Overlay, Segment};
 use crate::program::Program;
 use crate::routine::Routine;
 
@@ -52,11 +52,11 @@ pub struct State {
     pub number: u32,
     pub overlay: Overlay,
     /// Its copy of each shared variable that it has used.
-    pub shared: Vec<Option<Region>>,
+    pub shared: Vec<Option<Segment>>,
     pub barriers: [Arrivals; BARRIERS],
     pub clock: Clock,
-    /// The keys of regions that it has used, by a few bits of their addresses.
-    pub recent_regions: [u32; 32],
+    /// The keys of segments that it has used, by a few bits of their addresses.
+    pub recent_segments: [u32; 32],
     pub steps: u64,
     pub lane_instructions: u64,
 }

@@ -1,7 +1,7 @@
 //! The memory of one device.
 
 mod overlay;
-mod region;
+mod segment;
 mod shadow;
 pub(crate) mod window;
 mod word;
@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 use slab::Slab;
 
 pub(crate) use overlay::Overlay;
-pub(crate) use region::Region;
-pub use region::{Data, Label, Origin};
+pub(crate) use segment::Segment;
+pub use segment::{Data, Label, Origin};
 pub(crate) use shadow::{Mark, Role, Shadow, Time};
 pub(crate) use word::{fill, value_of};
 
@@ -46,7 +46,7 @@ pub enum Miss {
 
 /// The memory of one device. An address is never used twice.
 pub struct Memory {
-    pub(crate) regions: Slab<Region>,
+    pub(crate) segments: Slab<Segment>,
     by_start: BTreeMap<u64, usize>,
     released: VecDeque<Data>,
     next_start: u64,
@@ -66,7 +66,7 @@ impl Memory {
     /// If it `is_checked`, launches look for races and reads of unwritten bytes.
     pub fn new(device: u32, is_checked: bool) -> Self {
         Self {
-            regions: Slab::new(),
+            segments: Slab::new(),
             by_start: BTreeMap::new(),
             released: VecDeque::new(),
             next_start: window::GLOBAL + (u64::from(device) << window::DEVICE_BITS),
@@ -94,19 +94,19 @@ impl Memory {
         shadow: Option<fn(usize) -> Shadow>,
     ) -> Option<u64> {
         let start = self.next_start;
-        let mut region = Region::new(start, bytes, origin)?;
+        let mut segment = Segment::new(start, bytes, origin)?;
         let shadow = shadow.filter(|_| self.is_checked);
-        region.shadow = shadow.map(|new| Box::new(new(bytes)));
+        segment.shadow = shadow.map(|new| Box::new(new(bytes)));
         let gap = 1 << window::GAP_BITS;
         self.next_start += (bytes as u64 + gap / 2).next_multiple_of(gap);
-        self.insert(region);
+        self.insert(segment);
         Some(start)
     }
 
-    fn insert(&mut self, region: Region) {
-        let start = region.data.start;
-        if let Some(replaced) = self.by_start.insert(start, self.regions.insert(region)) {
-            self.regions.remove(replaced);
+    fn insert(&mut self, segment: Segment) {
+        let start = segment.data.start;
+        if let Some(replaced) = self.by_start.insert(start, self.segments.insert(segment)) {
+            self.segments.remove(replaced);
         }
     }
 
@@ -116,49 +116,49 @@ impl Memory {
     /// The bytes must be readable and writable during each launch until then.
     pub unsafe fn expose(&mut self, start: NonNull<u8>, bytes: usize) {
         // SAFETY: the caller's promise.
-        let mut region = unsafe { Region::exposed(start, bytes) };
-        region.shadow = self.is_checked.then(|| Box::new(Shadow::written(bytes)));
-        self.insert(region);
+        let mut segment = unsafe { Segment::exposed(start, bytes) };
+        segment.shadow = self.is_checked.then(|| Box::new(Shadow::written(bytes)));
+        self.insert(segment);
     }
 
     /// Frees the allocation that starts at `start`, and says what it was.
     pub fn release(&mut self, start: u64) -> Option<Data> {
-        let region = self.regions.remove(self.by_start.remove(&start)?);
-        if region.data.origin != Origin::Exposed {
+        let segment = self.segments.remove(self.by_start.remove(&start)?);
+        if segment.data.origin != Origin::Exposed {
             if self.released.len() == REMEMBERED {
                 self.released.pop_front();
             }
-            self.released.push_back(region.data.clone());
+            self.released.push_back(segment.data.clone());
         }
-        Some(region.data.clone())
+        Some(segment.data.clone())
     }
 
     /// Notes what the caller wants to know of the data at `address` in a report, unless it has already.
     pub fn label(&mut self, address: u64, label: Label) {
         if let Some(key) = self.key(address) {
-            self.regions[key].data.label.get_or_insert(label);
+            self.segments[key].data.label.get_or_insert(label);
         }
     }
 
     /// Whether none of the bytes at `start` belongs to any data.
     pub fn is_unused(&self, start: u64, bytes: usize) -> bool {
         let mut before = self.by_start.range(..start + bytes as u64);
-        let last = before.next_back().map(|(_, &key)| &self.regions[key].data);
+        let last = before.next_back().map(|(_, &key)| &self.segments[key].data);
         last.is_none_or(|data| data.start + data.bytes as u64 <= start)
     }
 
-    /// The key of the region that holds `address` or ends there.
+    /// The key of the segment that holds `address` or ends there.
     pub(crate) fn key(&self, address: u64) -> Option<usize> {
         let (_, &key) = self.by_start.range(..=address).next_back()?;
-        self.regions[key].offset(address, 0).map(|_| key)
+        self.segments[key].offset(address, 0).map(|_| key)
     }
 
     /// The same, by way of `recent`, which remembers keys by a few bits of their addresses.
     #[inline(always)]
     pub(crate) fn key_among(&self, recent: &mut [u32; 32], address: u64) -> Option<usize> {
         let hint = &mut recent[(address >> window::GAP_BITS) as usize % 32];
-        let holds = |region: &Region| region.offset(address, 1).is_some();
-        if !self.regions.get(*hint as usize).is_some_and(holds) {
+        let holds = |segment: &Segment| segment.offset(address, 1).is_some();
+        if !self.segments.get(*hint as usize).is_some_and(holds) {
             *hint = self.key(address)? as u32;
         }
         Some(*hint as usize)
@@ -166,11 +166,11 @@ impl Memory {
 
     /// The data around `address`.
     pub fn data(&self, address: u64) -> Option<&Data> {
-        Some(&self.regions[self.key(address)?].data)
+        Some(&self.segments[self.key(address)?].data)
     }
 
     fn locate(&self, address: u64, bytes: usize) -> Result<(usize, usize), Miss> {
-        let inside = |key: usize| Some((key, self.regions[key].offset(address, bytes)?));
+        let inside = |key: usize| Some((key, self.segments[key].offset(address, bytes)?));
         let found = self.key(address).and_then(inside);
         found.ok_or_else(|| self.miss(address))
     }
@@ -189,7 +189,7 @@ impl Memory {
         let before = self.by_start.range(..=address).next_back();
         let after = self.by_start.range(address..).next();
         let neighbours = before.into_iter().chain(after);
-        let mut neighbours = neighbours.map(|(_, &key)| &self.regions[key].data);
+        let mut neighbours = neighbours.map(|(_, &key)| &self.segments[key].data);
         if let Some(data) = neighbours.find(is_near) {
             Miss::Outside(data.clone())
         } else if let Some(data) = self.released.iter().find(is_near) {
@@ -204,13 +204,13 @@ impl Memory {
     /// The bytes at `address`.
     pub fn read(&self, address: u64, bytes: usize) -> Result<&[u8], Miss> {
         let (key, offset) = self.locate(address, bytes)?;
-        Ok(&self.regions[key].bytes()[offset..][..bytes])
+        Ok(&self.segments[key].bytes()[offset..][..bytes])
     }
 
     /// The bytes at `address`, to be filled. They count as written from now on.
     pub fn write(&mut self, address: u64, bytes: usize) -> Result<&mut [u8], Miss> {
         let (key, offset) = self.locate(address, bytes)?;
-        let (all, shadow, _) = self.regions[key].parts();
+        let (all, shadow, _) = self.segments[key].parts();
         if let Some(shadow) = shadow {
             shadow.set_written(offset..offset + bytes, true);
         }
@@ -220,7 +220,7 @@ impl Memory {
     /// Makes the bytes at `address` count as unwritten, whatever they hold.
     pub fn forget(&mut self, address: u64, bytes: usize) {
         if let Ok((key, offset)) = self.locate(address, bytes)
-            && let Some(shadow) = &mut self.regions[key].shadow
+            && let Some(shadow) = &mut self.segments[key].shadow
         {
             shadow.set_written(offset..offset + bytes, false);
         }
@@ -230,7 +230,7 @@ impl Memory {
     pub(crate) fn number_gangs(&mut self, gangs: u32) -> u32 {
         if self.checked_gangs.checked_add(gangs + 1).is_none() {
             let shadows = self
-                .regions
+                .segments
                 .iter_mut()
                 .flat_map(|(_, each)| &mut each.shadow);
             shadows.for_each(|shadow| shadow.clear_marks());

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 use smallvec::SmallVec;
 
-use super::region::Region;
+use super::segment::Segment;
 use super::word::fill;
 
 /// No aligned access crosses a line, and a word has a bit for each of its bytes.
@@ -15,7 +15,7 @@ const MOST_LINES: usize = 1 << 13;
 
 struct Line {
     start: u64,
-    region: usize,
+    segment: usize,
     written: u64,
     bytes: [u8; LINE],
 }
@@ -25,7 +25,7 @@ struct Line {
 pub struct Overlay {
     lines: Vec<Line>,
     by_start: FxHashMap<u64, usize>,
-    regions: SmallVec<[usize; 8]>,
+    segments: SmallVec<[usize; 8]>,
     /// The start of the line that was last looked for, and its index. Neighbouring lanes share it.
     recent: (u64, Option<usize>),
 }
@@ -35,9 +35,9 @@ impl Overlay {
         self.lines.len() >= MOST_LINES
     }
 
-    /// Whether the region with this key has been written.
-    pub fn covers(&self, region: usize) -> bool {
-        self.regions.contains(&region)
+    /// Whether the segment with this key has been written.
+    pub fn covers(&self, segment: usize) -> bool {
+        self.segments.contains(&segment)
     }
 
     #[inline(always)]
@@ -49,11 +49,11 @@ impl Overlay {
         self.recent.1
     }
 
-    fn add_line(&mut self, region: usize) -> usize {
+    fn add_line(&mut self, segment: usize) -> usize {
         let (start, index) = (self.recent.0, self.lines.len());
         self.lines.push(Line {
             start,
-            region,
+            segment,
             written: 0,
             bytes: [0; LINE],
         });
@@ -62,26 +62,26 @@ impl Overlay {
         index
     }
 
-    /// Announces writes to a region.
-    pub fn cover(&mut self, region: usize) {
-        if !self.covers(region) {
-            self.regions.push(region);
+    /// Announces writes to a segment.
+    pub fn cover(&mut self, segment: usize) {
+        if !self.covers(segment) {
+            self.segments.push(segment);
         }
     }
 
-    /// Notes an aligned store to a region that is covered.
+    /// Notes an aligned store to a segment that is covered.
     #[inline(always)]
-    pub fn write(&mut self, region: usize, address: u64, bytes: usize, value: u64) {
-        let index = self.find(address).unwrap_or_else(|| self.add_line(region));
+    pub fn write(&mut self, segment: usize, address: u64, bytes: usize, value: u64) {
+        let index = self.find(address).unwrap_or_else(|| self.add_line(segment));
         let (line, offset) = (&mut self.lines[index], address as usize % LINE);
         fill(&mut line.bytes[offset..][..bytes], value);
         line.written |= ((1 << bytes) - 1) << offset;
     }
 
-    /// Notes a store of any number of bytes to a region that is covered.
-    pub fn write_run(&mut self, region: usize, mut address: u64, mut bytes: &[u8]) {
+    /// Notes a store of any number of bytes to a segment that is covered.
+    pub fn write_run(&mut self, segment: usize, mut address: u64, mut bytes: &[u8]) {
         while !bytes.is_empty() {
-            let index = self.find(address).unwrap_or_else(|| self.add_line(region));
+            let index = self.find(address).unwrap_or_else(|| self.add_line(segment));
             let (line, offset) = (&mut self.lines[index], address as usize % LINE);
             let (part, rest) = bytes.split_at(bytes.len().min(LINE - offset));
             line.bytes[offset..][..part.len()].copy_from_slice(part);
@@ -113,15 +113,15 @@ impl Overlay {
     }
 
     /// Makes the writes visible to all.
-    pub fn commit(&mut self, regions: &mut Slab<Region>) {
+    pub fn commit(&mut self, segments: &mut Slab<Segment>) {
         for line in self.lines.drain(..) {
             // Another gang may have freed it, in a program that races.
-            let Some(region) = regions.get_mut(line.region) else {
+            let Some(segment) = segments.get_mut(line.segment) else {
                 continue;
             };
             // The host's memory need not start on a line, so this may be negative.
-            let offset = line.start.wrapping_sub(region.data.start) as usize;
-            let bytes = region.bytes_mut();
+            let offset = line.start.wrapping_sub(segment.data.start) as usize;
+            let bytes = segment.bytes_mut();
             match bytes.get_mut(offset..).and_then(<[u8]>::first_chunk_mut) {
                 Some(whole) if line.written == u64::MAX => *whole = line.bytes,
                 _ => {
@@ -137,7 +137,7 @@ impl Overlay {
             }
         }
         self.by_start.clear();
-        self.regions.clear();
+        self.segments.clear();
         self.recent = (0, None);
     }
 }

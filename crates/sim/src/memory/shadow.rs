@@ -1,4 +1,4 @@
-//! What the checker keeps beside a region: which bytes are written, and who last used each element.
+//! What the checker keeps beside a segment: which bytes are written, and who last used each element.
 
 use std::ops::Range;
 
@@ -128,7 +128,7 @@ impl Page {
     }
 }
 
-/// What the checker knows of a region.
+/// What the checker knows of a segment.
 pub struct Shadow {
     bytes: usize,
     /// A bit for each byte that nothing has written, or no words if there is none such.

@@ -43,7 +43,7 @@ pub struct Data {
 }
 
 /// A piece of memory.
-pub struct Region {
+pub struct Segment {
     pub data: Data,
     /// What the checker knows of it, where it is checked.
     pub shadow: Option<Box<Shadow>>,
@@ -52,11 +52,11 @@ pub struct Region {
 }
 
 // SAFETY: the storage is owned, or lent by the caller of `exposed`, and changed only through `&mut`.
-unsafe impl Send for Region {}
+unsafe impl Send for Segment {}
 // SAFETY: as above.
-unsafe impl Sync for Region {}
+unsafe impl Sync for Segment {}
 
-impl Region {
+impl Segment {
     /// Zeroed memory, if the host has that much.
     pub fn new(start: u64, bytes: usize, origin: Origin) -> Option<Self> {
         let stored = bytes.max(1).checked_next_multiple_of(WORD)?;
@@ -74,7 +74,7 @@ impl Region {
     /// The host's memory, at its own address.
     ///
     /// # Safety
-    /// The bytes must stay readable and writable until the region is dropped.
+    /// The bytes must stay readable and writable until the segment is dropped.
     pub unsafe fn exposed(storage: NonNull<u8>, bytes: usize) -> Self {
         let start = storage.addr().get() as u64;
         Self::at(storage, bytes, start, bytes, Origin::Exposed)
@@ -94,7 +94,7 @@ impl Region {
         }
     }
 
-    /// Where in the region `bytes` at `address` are, if all of them are inside.
+    /// Where in the segment `bytes` at `address` are, if all of them are inside.
     #[inline(always)]
     pub fn offset(&self, address: u64, bytes: usize) -> Option<usize> {
         let offset = address.wrapping_sub(self.data.start) as usize;
@@ -121,13 +121,13 @@ impl Region {
     /// Its bytes and its shadow at once.
     #[inline(always)]
     pub fn parts(&mut self) -> (&mut [u8], Option<&mut Shadow>, &Data) {
-        // SAFETY: as for `bytes`, and the region is borrowed exclusively.
+        // SAFETY: as for `bytes`, and the segment is borrowed exclusively.
         let bytes = unsafe { slice::from_raw_parts_mut(self.storage.as_ptr(), self.stored) };
         (bytes, self.shadow.as_deref_mut(), &self.data)
     }
 }
 
-impl Drop for Region {
+impl Drop for Segment {
     fn drop(&mut self) {
         if self.data.origin != Origin::Exposed
             && let Ok(layout) = Layout::array::<u8>(self.stored)
