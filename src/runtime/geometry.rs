@@ -20,6 +20,10 @@ const THREADS_OF_SMALL_GANG: u32 = 256;
 const FEWEST_WAVES: u32 = 8;
 /// The most iterations for a lane and for a worker. More would part neighbours in memory for too long.
 const MOST_ITERATIONS: [u32; 2] = [4, 16];
+/// Where each gang has a cost, as of a reduction, a thread has this many iterations before gangs are added.
+const ITERATIONS_THAT_REPAY_A_GANG: u32 = 32;
+/// A thread that first reads this many scalars and descriptors takes as many iterations as a worker.
+const ITEMS_OF_A_LONG_START: usize = 6;
 
 fn first_given(choices: impl IntoIterator<Item = u32>) -> Option<u32> {
     choices.into_iter().find(|&choice| choice != 0)
@@ -109,11 +113,15 @@ fn open_gangs(kernel: &Kernel, at_once: u32, workers: u32, demand: Demand) -> u3
         // In a short loop, the gangs with work would all be in a few warps.
         None if facts.packing == Packing::Threads => GANGS_PER_PROCESSOR * kernel.processors,
         None => filling,
-        Some(gangs) if facts.rewritten_reductions > 0 || facts.starts_slowly => gangs.min(filling),
+        Some(gangs) if facts.rewritten_reductions > 0 || facts.starts_slowly => {
+            let repaid = gangs / ITERATIONS_THAT_REPAY_A_GANG;
+            gangs.min(repaid.clamp(filling, MOST_WAVES * filling))
+        }
         // Such a gang's iterations are consecutive, and only its neighbours' can share an access.
         Some(gangs) if facts.packing == Packing::Threads => gangs,
         Some(gangs) => {
-            let most = MOST_ITERATIONS[usize::from(workers > 1)];
+            let most = MOST_ITERATIONS
+                [usize::from(workers > 1 || facts.by_value.len() >= ITEMS_OF_A_LONG_START)];
             gangs.div_ceil(
                 (gangs / (FEWEST_WAVES * at_once * kernel.processors.max(1))).clamp(1, most),
             )
@@ -218,7 +226,10 @@ mod tests {
             [7, 30_004, 1 << 18]
         );
         kernel.facts.rewritten_reductions = 1;
-        assert_eq!(gangs(&kernel, work(1 << 20)), 6400);
+        assert_eq!(
+            [1 << 17, 1 << 19, 1 << 20].map(|all| gangs(&kernel, work(all))),
+            [6400, 1 << 14, 25_600]
+        );
         kernel.facts.serialises = true;
         assert_eq!(gangs(&kernel, work(1 << 20)), 1024);
     }
