@@ -248,3 +248,21 @@ CASE(a_region_may_stand_in_host_data)
     CHECK_EQ(second, 6);
     free(x);
 }
+
+CASE(a_clause_may_name_only_some_members)
+{
+    struct {
+        double step, table[2], *values;
+        int length, calls;
+    } run = {2, {1, 10}, counting(N), N, 0};
+#pragma acc parallel loop copy(run.values[0 : N])
+    for (int i = 0; i < run.length; i++) run.values[i] *= run.step;
+#pragma acc data copy(run.values[0 : N])
+#pragma acc kernels
+    {
+        for (int i = 0; i < run.length; i++) run.values[i] += run.table[1];
+        run.calls++;
+    }
+    CHECK(run.values[N - 1] == 2 * (N - 1) + 10 && run.calls == 1);
+    free(run.values);
+}

@@ -259,3 +259,16 @@ CASE(each_row_is_reduced_into_its_own_element)
     }
     for (int row = 0; row < 40; row++) CHECK(declared[row] == 100 * row && implied[row] == 100 * row);
 }
+
+CASE(a_write_in_another_case_of_a_switch_keeps_the_order)
+{
+    int seen[300], kept[2] = {0, 0};
+#pragma acc kernels
+    for (int i = 0; i < 300; i++) {
+        switch (i % 2) {
+        case 0: kept[0] = seen[i] = i; break;
+        default: seen[i] = kept[0];
+        }
+    }
+    for (int i = 0; i < 300; i++) CHECK_EQ(seen[i], i - i % 2);
+}

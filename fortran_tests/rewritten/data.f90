@@ -14,6 +14,10 @@ module rewritten_data
   type state
     integer, allocatable :: now(:), rate(:)
   end type
+  type sampled
+    integer :: length = n, weights(2) = [2, 3]
+    integer, allocatable :: values(:)
+  end type
 contains
   integer function scaled(i)
     !$acc routine seq
@@ -162,6 +166,51 @@ contains
     call check(all(column == 3), 'the section is of the copy on the device')
   end subroutine
 
+  subroutine some_members()
+    type(sampled) :: plain
+    integer :: i
+    allocate (plain%values(n), source=0)
+    !$acc parallel loop copy(plain%values)
+    do i = 1, plain%length
+      plain%values(i) = plain%weights(1)
+    end do
+    !$acc data copy(plain%values)
+    !$acc kernels
+    plain%values = plain%values * plain%weights(2)
+    plain%length = sum(plain%values)
+    !$acc end kernels
+    !$acc end data
+    call check(all(plain%values == 6) .and. plain%length == 6 * n, 'the members that no clause names are copied')
+    !$acc enter data copyin(plain, plain%values)
+    call as_an_object(plain)
+    !$acc exit data copyout(plain%values) delete(plain)
+    call check(all(plain%values == 12), 'a polymorphic argument is found with its member')
+    call open_ended(plain%values, n)
+    call check(all(plain%values == 13), 'an extent of 1 leaves the length to the loops')
+  end subroutine
+
+  subroutine as_an_object(this)
+    class(sampled), intent(inout) :: this
+    integer :: i
+    !$acc parallel loop present(this, this%values)
+    do i = 1, n
+      this%values(i) = this%values(i) + this%weights(2)
+    end do
+    !$acc parallel loop default(present)
+    do i = 1, n
+      this%values(i) = this%values(i) + this%weights(2)
+    end do
+  end subroutine
+
+  subroutine open_ended(values, length)
+    integer :: values(1), length, i
+    !$acc kernels
+    do i = 1, length
+      values(i) = values(i) + 1
+    end do
+    !$acc end kernels
+  end subroutine
+
   subroutine zeros()
     integer :: a(n)
     a = 9
@@ -270,6 +319,7 @@ end module
 program data
   use rewritten_data
   implicit none
+  integer :: threads = 0
 
   select case (case_name())
   case ('the_device_follows_declare_variables')
@@ -280,6 +330,15 @@ program data
     call updates()
   case ('pointers_and_arrays_with_no_extent_are_found')
     call no_extent()
+  case ('a_clause_may_name_only_some_members')
+    call some_members()
+  case ('openmp_runs_in_a_main_program_that_uses_declare_variables')
+    !$omp parallel num_threads(2)
+    !$omp critical
+    threads = threads + 1
+    !$omp end critical
+    !$omp end parallel
+    call check(threads == 2, 'each thread ran')
   case ('use_device_takes_an_allocatable')
     call device_addresses()
   case ('zero_fills_new_data_and_a_data_construct_may_be_queued') ! ON emulated gpu

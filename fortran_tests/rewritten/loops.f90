@@ -120,6 +120,76 @@ contains
     call check(all(a == [(3 + i, i = 1, n)]), 'a variable of a namelist is copied')
   end subroutine
 
+  subroutine skipped_writes()
+    integer :: a(n), pair(2), i
+    pair = 0
+    !$acc kernels
+    do i = 1, n
+      if (mod(i, 10) /= 0) go to 10
+      pair(1) = i
+10    a(i) = pair(1)
+    end do
+    !$acc end kernels
+    call check(all(a == [(i - mod(i, 10), i = 1, n)]), 'an iteration sees what an earlier one wrote')
+  end subroutine
+
+  subroutine scalars_behind_pointers(extra)
+    integer, optional, intent(in) :: extra
+    type settings
+      integer :: length = n, factor = 3, total = 0
+    end type
+    type(settings) :: given
+    integer, allocatable :: offset
+    integer :: a(n), sum_of_all, last, i
+    namelist /results/ sum_of_all, last, i
+    allocate (offset, source=5)
+    associate (length => given%length, factor => given%factor, total => given%total)
+      !$acc parallel loop
+      do i = 1, length
+        a(i) = factor + offset
+        if (present(extra)) a(i) = a(i) + extra
+      end do
+      !$acc kernels
+      do i = 1, length
+        total = total + a(i) * factor
+      end do
+      !$acc end kernels
+    end associate
+    last = 8
+    if (present(extra)) last = last + extra
+    call check(all(a == last) .and. given%total == 3 * n * last, 'each name has its value')
+    sum_of_all = 0
+    !$acc parallel loop reduction(+:sum_of_all)
+    do i = 1, n
+      sum_of_all = sum_of_all + a(i)
+    end do
+    call check(sum_of_all == n * last, 'a variable of a namelist is reduced')
+  end subroutine
+
+  subroutine totals_in_control()
+    real :: field(rows, columns)
+    real(8) :: history(3)
+    integer :: by_column(columns), step, i, j
+    field = 1
+    by_column = 0
+    !$acc kernels
+    do step = 1, 3
+      field = field * 2
+      if (any(field > 5)) field = field - 1
+      history(step) = sum(dble(field)**2) + 1.d-9
+    end do
+    !$acc end kernels
+    call check(all(abs(history - [4, 16, 49] * size(field) - 1.d-9) < 1.d-10), 'the sums are in double precision')
+    !$acc parallel loop gang
+    do j = 1, columns
+      !$acc loop vector
+      do i = 1, rows
+        by_column(j) = by_column(j) + j
+      end do
+    end do
+    call check(all(by_column == [(rows * j, j = 1, columns)]), 'lanes reduce into their column''s element')
+  end subroutine
+
   subroutine columns_and_work_arrays()
     integer :: a(rows, columns), pair(2), i, k
     a = 1
@@ -306,6 +376,13 @@ program loops
     call array_intrinsics(rows + 3)
   case ('statement_functions_associate_and_structures_are_understood')
     call names_and_structures()
+  case ('a_write_that_a_jump_skips_keeps_the_order')
+    call skipped_writes()
+  case ('associated_optional_and_allocatable_scalars_have_their_values')
+    call scalars_behind_pointers()
+    call scalars_behind_pointers(2)
+  case ('totals_may_stand_in_conditions_and_time_loops')
+    call totals_in_control()
   case ('columns_and_work_arrays_are_parallel')
     call columns_and_work_arrays()
   case ('an_inner_loop_is_collapsed_and_empty_ranges_stay_empty')

@@ -3,7 +3,7 @@
 use strum::EnumIter;
 
 use crate::directive::{Directive, Name};
-use crate::model::{Callee, Expr, ExprKind, Operator, Stmt, Type, Unit};
+use crate::model::{Callee, Declaration, Expr, ExprKind, Operator, Stmt, Type, Unit};
 use crate::protocol;
 use crate::source::Span;
 
@@ -203,6 +203,11 @@ pub fn current(unit: &Unit, scalar: Expr, queue: Expr) -> Expr {
     else {
         return scalar;
     };
-    let word = Function::CurrentWord.call([scalar.clone(), Expr::integer(bytes.into()), queue]);
+    // gfortran's kinds are sizes in bytes.
+    let bytes = match unit.entity(&scalar).and_then(|it| it.declaration.as_ref()) {
+        Some(Declaration::KindOf(_)) => Expr::intrinsic("kind", None, [scalar.clone()]),
+        _ => Expr::integer(bytes.into()),
+    };
+    let word = Function::CurrentWord.call([scalar.clone(), bytes, queue]);
     Expr::intrinsic("transfer", Some(unit.type_of(&scalar)), [word, scalar])
 }

@@ -77,6 +77,8 @@ pub struct Survey {
     pub obstacle: Option<(Span, String)>,
     /// A procedure that is called, and may read variables that are not its arguments.
     pub reads_outside: Option<String>,
+    /// Whether those may be other than plain scalars.
+    pub reads_memory_outside: bool,
 }
 
 impl Survey {
@@ -200,6 +202,7 @@ pub fn survey<'a>(facts: Facts<'a>, stmts: &'a [Stmt]) -> Survey {
             escaped: Vec::new(),
             obstacle: None,
             reads_outside: None,
+            reads_memory_outside: false,
         },
     };
     walker.stmts(stmts);
@@ -465,6 +468,7 @@ impl Walker<'_> {
             ));
         } else if facts.calls.reads_outside(callee) {
             self.found.reads_outside = Some(name);
+            self.found.reads_memory_outside |= !callee.reads_only_scalars;
         }
         let mut changed = Vec::new();
         for (position, (argument, found)) in scalars::arguments_of(facts, call).enumerate() {
@@ -546,6 +550,8 @@ impl Walker<'_> {
                     .retain(|symbol, _| self.loops.iter().any(|(index, _)| index == symbol));
                 self.pointers.clear();
                 self.context.ranges = self.loops.iter().map(|(_, range)| range.clone()).collect();
+                // A jump to here may have passed over any code that had a condition.
+                self.context.conditions.clear();
                 self.assume(None);
             }
             StmtKind::Allocate(_) | StmtKind::Deallocate(_) => self.obstacle("an allocation"),

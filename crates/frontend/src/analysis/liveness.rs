@@ -43,7 +43,7 @@ pub fn annotate(facts: Facts<'_>, procedure: &mut Procedure) {
     let mut walker = Walker {
         facts,
         visible: tracked.iter().copied().filter(is_foreign).collect(),
-        always: with(Attributes::TARGET | Attributes::MAPPED),
+        always: with(Attributes::TARGET | Attributes::MAPPED | Attributes::IN_NAMELIST),
         at_labels: Live::default(),
         tracked,
     };

@@ -117,7 +117,8 @@ fn hidden_reads(unit: &Unit, survey: &Survey, verdict: &Verdict) -> Option<Obsta
     let is_visible = |access: &&Access| {
         let is_reachable =
             access.follows_pointer() || !unit.is_fortran() || access.attributes.intersects(visible);
-        access.is_write
+        survey.reads_memory_outside
+            && access.is_write
             && !access.is_private
             && is_reachable
             && !access.attributes.contains(Attributes::RESTRICT)
@@ -271,7 +272,7 @@ fn judge_scalars(
             || unit.has(symbol, Attributes::LAST_VALUE)
         {
         } else if flow.exposed.contains(&symbol) {
-            let is_reducible = !unit.has(symbol, Attributes::COMPLEX_CLASS);
+            let is_reducible = !unit.has(symbol, Attributes::IRREDUCIBLE);
             match reductions::operator_of(unit, body, &is_target).filter(|_| is_reducible) {
                 Some(operator) => verdict.reductions.push((symbol, operator)),
                 None => {

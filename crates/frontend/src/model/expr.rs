@@ -167,6 +167,8 @@ pub struct Callee {
     pub is_elemental: bool,
     /// It changes nothing but its arguments.
     pub is_pure: bool,
+    /// Beside its arguments it reads only scalars, which no other name can reach.
+    pub reads_only_scalars: bool,
     pub is_function: bool,
     /// In C++, it is declared with no reference among its parameters.
     pub takes_values: bool,
@@ -217,7 +219,7 @@ impl Expr {
             name: name.to_owned(),
             result,
             is_intrinsic: true,
-            is_inquiry: matches!(name, "lbound" | "ubound"),
+            is_inquiry: matches!(name, "lbound" | "ubound" | "kind"),
             is_elemental: true,
             is_function: true,
             ..Callee::default()

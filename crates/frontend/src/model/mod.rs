@@ -217,6 +217,15 @@ impl Unit {
             )
     }
 
+    /// Whether the declaration of an array leaves its last extent to the caller: by `*`, or by the older `1`.
+    pub fn has_open_end(&self, symbol: SymbolId) -> bool {
+        let of = &self.symbols[symbol].of;
+        let is_one =
+            |extent: &Extent| extent.upper.as_deref() == Some("1") && extent.lower == extent.upper;
+        of.shape() == Some(Shape::AssumedSize)
+            || (self.has(symbol, Attributes::ARGUMENT) && of.extents().last().is_some_and(is_one))
+    }
+
     /// Notes that other names, as of `associate`, reach what these select.
     pub fn note_second_names(&mut self, selectors: &[Expr]) {
         for root in selectors.iter().filter_map(Expr::root) {

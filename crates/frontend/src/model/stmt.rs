@@ -353,6 +353,20 @@ impl Stmt {
         self.walk_mut(&mut |stmt| stmt.exprs.iter_mut().for_each(|expr| expr.rewrite(visit)));
     }
 
+    /// Puts one variable in the place of another, in its clauses and as an index too.
+    pub fn rename(&mut self, old: SymbolId, new: SymbolId) {
+        self.walk_mut(&mut |stmt| {
+            let clauses = stmt.directive.iter_mut().flat_map(|own| &mut own.clauses);
+            let items = clauses.flat_map(|clause| &mut clause.arguments);
+            (items.chain(&mut stmt.exprs)).for_each(|expr| expr.rename(old, new));
+            if let StmtKind::Loop(counter) = &mut stmt.kind
+                && counter.index == old
+            {
+                (counter.index, stmt.is_made) = (new, true);
+            }
+        });
+    }
+
     /// The variables that it names, loop indexes among them.
     pub fn variables(&self) -> Variables {
         let mut found = Variables::default();

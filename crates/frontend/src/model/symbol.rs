@@ -37,6 +37,8 @@ pub enum Declaration {
     OfItsType,
     /// In C, with the type of this expression.
     Like(Expr),
+    /// In Fortran, of its type but with the kind of this expression.
+    KindOf(Expr),
 }
 
 bitflags::bitflags! {
@@ -89,5 +91,9 @@ bitflags::bitflags! {
         const IN_NAMELIST = 1 << 26;
         /// Its numbers are C++'s `std::complex`.
         const COMPLEX_CLASS = 1 << 27;
+        /// GCC refuses a reduction on it.
+        const IRREDUCIBLE = Self::IN_NAMELIST.bits() | Self::COMPLEX_CLASS.bits();
+        /// `associate` has made it stand for a variable.
+        const SECOND_NAME = 1 << 30;
     }
 }

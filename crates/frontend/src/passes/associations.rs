@@ -3,8 +3,12 @@
 //! The analyses then see which storage each access reaches. A name and its selector are the same
 //! storage, with the same bounds, as long as the selector is no section and its subscripts stay as they are.
 
-use super::{Context, regions};
+use super::Context;
+use super::regions::{self, Prelude};
+use super::views::Views;
 use crate::analysis::{Facts, accesses, scalars};
+use crate::directive::{Kind, Name};
+use crate::library;
 use crate::model::{Attributes, Expr, ExprKind, Procedure, Stmt, StmtKind, SymbolId};
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
@@ -15,13 +19,64 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
             }
             _ => vec![stmt],
         });
-        region
+        with_values(context, region)
     });
     procedure.body.walk(&mut |stmt| {
         if matches!(stmt.kind, StmtKind::Associate(_)) {
             context.unit.note_second_names(&stmt.exprs);
         }
     });
+}
+
+/// Gives the region variables in the place of the scalars that are named outside it, whose addresses GCC takes for their values.
+fn with_values(context: &mut Context<'_>, mut region: Stmt) -> Stmt {
+    let is_scalar_name = |&symbol: &SymbolId| {
+        context.unit.has(symbol, Attributes::SECOND_NAME)
+            && context.unit.symbols[symbol].of.is_arithmetic()
+    };
+    let mut names = &region.variables() - &region.declared();
+    names.retain(is_scalar_name);
+    if names.is_empty() {
+        return region;
+    }
+    let survey = accesses::survey(context.facts(), std::slice::from_ref(&region));
+    let (unit, place) = (&mut *context.unit, region.span);
+    let prelude = Prelude::of(unit, region.own_mut());
+    let queue = library::queue(unit, region.own());
+    let mut views = Views::new(unit, prelude, place);
+    for name in names {
+        let old = Expr::variable(name);
+        let is_written = (survey.accesses.iter())
+            .any(|it| it.is_write && !it.is_private && it.root == Some(name));
+        let is_reduced = region.any(&|it| {
+            it.directive
+                .iter()
+                .any(|own| own.listed(Name::Reduction).any(|it| it == name))
+        });
+        let is_mapped =
+            (region.own().items()).any(|(clause, item)| clause.name.maps() && item.mentions(name));
+        let is_shared = is_reduced || is_mapped || region.own().kind == Kind::Kernels;
+        let new = if is_written && is_shared {
+            views.of_host(unit, &old)
+        } else {
+            let value = if is_shared {
+                library::current(unit, old.clone(), queue.clone())
+            } else {
+                old.clone()
+            };
+            let copy = unit.temporary_like(&old);
+            (region.own_mut()).take_items(|clause, item| clause.name.maps() && item.mentions(name));
+            views.prelude.variables.push(copy);
+            views
+                .prelude
+                .stmts
+                .push(Stmt::assign(Expr::variable(copy), value, place));
+            copy
+        };
+        unit.symbols[new].shown_as = Some(unit.name(name).to_owned());
+        region.rename(name, new);
+    }
+    Stmt::scope(vec![], views.around(vec![region]), place)
 }
 
 fn can_substitute(facts: Facts<'_>, construct: &Stmt, names: &[SymbolId]) -> bool {

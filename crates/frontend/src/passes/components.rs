@@ -13,7 +13,6 @@ use crate::library::{self, Function};
 use crate::model::{
     Attributes, Expr, ExprKind, Operator, Procedure, Stmt, SymbolId, Unit, Variables,
 };
-use crate::protocol::ON_HOST;
 use crate::write::text;
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
@@ -136,12 +135,7 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
         library::queue(unit, region.own()),
     );
     for (component, is_written) in found {
-        let on_host = [
-            component.clone(),
-            Expr::integer(0),
-            Expr::integer(ON_HOST.into()),
-        ];
-        let view = views.add(unit, &component, Function::DeviceAddress.call(on_host));
+        let view = views.of_host(unit, &component);
         views::rename(unit, &mut region, &component, view);
         let name = if is_written { Name::Copy } else { Name::Copyin };
         region

@@ -27,7 +27,7 @@ fn is_plain(unit: &Unit, item: &Expr) -> bool {
     item.as_variable().is_some_and(|symbol| {
         let entity = &unit.symbols[symbol];
         entity.of.shape().is_none()
-            && !unit.has(symbol, Attributes::INDIRECT)
+            && !unit.has(symbol, Attributes::INDIRECT | Attributes::IN_NAMELIST)
             && !is_class(unit, item)
     }) || item.root().is_none()
 }
@@ -95,7 +95,7 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
     in_loops(
         context,
         &mut region.blocks[0],
-        is_kernels,
+        (is_kernels, is_kernels),
         &declared,
         &mut prelude.variables,
     );
@@ -225,21 +225,22 @@ fn items_of_loop(context: &Context<'_>, stmt: &Stmt, is_declared: bool) -> Vec<E
 fn in_loops(
     context: &mut Context<'_>,
     block: &mut Block,
-    finds_more: bool,
+    (is_kernels, finds_more): (bool, bool),
     declared: &Variables,
     variables: &mut Vec<SymbolId>,
 ) {
     block.replace_each(|mut stmt| {
-        let sets_class = |inner: &Stmt| {
+        let needs_stand_in = |inner: &Stmt| {
             let target = inner
                 .as_assignment()
                 .and_then(|(target, ..)| target.as_variable());
-            target.is_some_and(|it| context.unit.has(it, Attributes::COMPLEX_CLASS))
+            target.is_some_and(|it| context.unit.has(it, Attributes::IRREDUCIBLE))
         };
         let items = match &stmt.directive {
-            _ if stmt.repeats() && (finds_more || stmt.any(&sets_class)) => {
+            _ if stmt.repeats() && (finds_more || stmt.any(&needs_stand_in)) => {
                 items_of_loop(context, &stmt, false)
             }
+            Some(_) if stmt.repeats() => items_of_loop(context, &stmt, !is_kernels),
             Some(own) => items_of(context.unit, own),
             None => Vec::new(),
         };
@@ -253,9 +254,15 @@ fn in_loops(
             })
             .collect();
         let finds_more = finds_more && !stmt.repeats();
-        stmt.blocks
-            .iter_mut()
-            .for_each(|inner| in_loops(context, inner, finds_more, declared, variables));
+        stmt.blocks.iter_mut().for_each(|inner| {
+            in_loops(
+                context,
+                inner,
+                (is_kernels, finds_more),
+                declared,
+                variables,
+            )
+        });
         let (loads, stores): (Vec<_>, Vec<_>) =
             moves.into_iter().map(|[load, store]| (load, store)).unzip();
         let stmts = [loads, vec![stmt], stores].concat();

@@ -10,8 +10,8 @@ use crate::analysis::{accesses, jumps, scalars};
 use crate::directive::{Clause, Directive, Kind, Level, Name};
 use crate::library;
 use crate::model::{
-    Attributes, Block, Expr, ExprKind, Jump, Procedure, Shape, Stmt, StmtKind, SymbolId, Type,
-    Unit, Variables,
+    Attributes, Block, Expr, ExprKind, Jump, Procedure, Stmt, StmtKind, SymbolId, Type, Unit,
+    Variables,
 };
 use crate::protocol::OWN_QUEUE;
 
@@ -201,8 +201,8 @@ fn implied_arrays(context: &Context<'_>, region: &Stmt, around: &Around) -> Vec<
     }
     let needs_clause = |&(symbol, _): &(SymbolId, bool)| {
         let of = &unit.symbols[symbol].of;
-        let is_aggregate = matches!(of, Type::Record(_))
-            || of.shape().is_some_and(|shape| shape != Shape::AssumedSize);
+        let is_aggregate =
+            matches!(of, Type::Record(_)) || (of.shape().is_some() && !unit.has_open_end(symbol));
         let is_implied = if is_aggregate {
             !directive.has(Name::Default)
         } else {

@@ -38,7 +38,9 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
         );
         let is_used = |symbol: &&SymbolId| {
             if unit.is_scalar(**symbol) {
-                flow.exposed.contains(*symbol) && pointers.contains(*symbol)
+                let may_be_missing = Attributes::OPTIONAL | Attributes::ALLOCATABLE;
+                let is_read = unit.has(**symbol, may_be_missing) && !flow.written.contains(*symbol);
+                flow.exposed.contains(*symbol) && (pointers.contains(*symbol) || is_read)
             } else {
                 shared.contains(*symbol)
             }
@@ -94,7 +96,7 @@ fn used_section(
 ) -> Option<Expr> {
     let (of, whole) = (&unit.symbols[array].of, Expr::variable(array));
     let is_plain = of.scalar().is_arithmetic() && !unit.has(array, Attributes::OPTIONAL);
-    (unit.is_fortran() && of.shape() == Some(Shape::AssumedSize) && is_plain).then_some(())?;
+    (unit.is_fortran() && unit.has_open_end(array) && is_plain).then_some(())?;
     let can_use = |bound: &Expr| regions::is_cheap(bound) && !bound.reads_any(changing);
     let bounds = Some(extents::bounds(unit, survey, &whole, can_use))
         .filter(|bounds| !bounds.is_unknown())?;
@@ -211,6 +213,14 @@ fn lookup(
                     Expr::integer(0),
                 ),
             ))
+        }
+        // GCC's `firstprivate` would follow a null pointer, or pass the host's.
+        _ if unit.is_scalar(symbol) => visible.is_none().then_some((Name::Copyin, variable)),
+        // GCC would map what holds the object's address and type, which is a new one in each call.
+        (Type::Record(_), _) if unit.has(symbol, Attributes::POLYMORPHIC) => {
+            let is_present = visible.is_some() || directive.defaults_to("present");
+            (is_present && !unit.has(symbol, Attributes::OPTIONAL))
+                .then_some((Name::Present, variable))
         }
         _ if unit.has(symbol, Attributes::OPTIONAL | Attributes::POLYMORPHIC) => None,
         (Type::Array { .. }, Some(section)) if of.scalar().is_arithmetic() => {

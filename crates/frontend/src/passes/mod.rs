@@ -19,6 +19,7 @@ mod induction;
 mod kernels;
 mod last_values;
 mod lookups;
+mod members;
 mod namelists;
 mod open_data;
 mod pointers;
@@ -48,6 +49,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("induction", induction::run),
     ("compound_reductions", compound_reductions::run),
     // Each region gets its data, and each loop its levels.
+    ("inherited_members", members::inherit),
     ("pointers", pointers::run),
     ("liveness", |context, procedure| {
         liveness::annotate(context.facts(), procedure)
@@ -56,8 +58,10 @@ const PASSES: &[(&str, Pass)] = &[
     ("namelists", namelists::run),
     ("cores", cores::run),
     ("components", components::run),
+    ("members", members::run),
     ("private_arrays", private_arrays::run),
     ("kernels", kernels::run),
+    ("members_of_kernels", members::inherit),
     ("sizes", sizes::run),
     // What GCC rejects or gets wrong becomes something that it gets right.
     ("lookups", lookups::run),

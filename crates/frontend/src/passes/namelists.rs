@@ -5,7 +5,7 @@
 use super::Context;
 use super::regions::{self, Prelude};
 use crate::directive::Name;
-use crate::model::{Attributes, Expr, Procedure, Stmt, StmtKind, SymbolId, Variables};
+use crate::model::{Attributes, Expr, Procedure, Stmt, Variables};
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
     let unit = &mut *context.unit;
@@ -18,6 +18,11 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
             let copied: Variables =
                 (own.listed(Name::Firstprivate).filter(|_| stmt.is_compute())).collect();
             let mut listed: Variables = own.listed(Name::Private).chain(copied.clone()).collect();
+            let nest = stmt
+                .as_loop()
+                .into_iter()
+                .flat_map(|it| it.nest().take(own.depth()));
+            listed.extend(nest.map(|counted| counted.counter.index));
             listed.retain(|&it| unit.has(it, Attributes::IN_NAMELIST) && unit.is_scalar(it));
             for old in listed {
                 let new = unit.temporary_like(&Expr::variable(old));
@@ -25,24 +30,9 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
                 prelude.variables.push(new);
                 (prelude.stmts)
                     .extend(copied.contains(&old).then(|| Stmt::assign(to, from, place)));
-                rename(stmt, old, new);
+                stmt.rename(old, new);
             }
         });
         prelude.before([region])
-    });
-}
-
-fn rename(stmt: &mut Stmt, old: SymbolId, new: SymbolId) {
-    stmt.walk_mut(&mut |inner| {
-        let clauses = inner.directive.iter_mut().flat_map(|own| &mut own.clauses);
-        let items = clauses.flat_map(|clause| &mut clause.arguments);
-        items
-            .chain(&mut inner.exprs)
-            .for_each(|expr| expr.rename(old, new));
-        if let StmtKind::Loop(counter) = &mut inner.kind
-            && counter.index == old
-        {
-            (counter.index, inner.is_made) = (new, true);
-        }
     });
 }

@@ -113,6 +113,12 @@ impl Outliner<'_, '_> {
         for stmt in &mut block.stmts {
             let kind = stmt.directive_kind();
             match own {
+                None if self.is_enclosed
+                    && stmt.kind == StmtKind::Threads
+                    && !stmt.any(&|it| it.directive.is_some()) =>
+                {
+                    *stmt = self.outline(stmt.take(), &Variables::default());
+                }
                 _ if kind.is_some_and(Kind::is_openmp) => {
                     if self.is_enclosed {
                         *stmt = self.outline(stmt.take(), own.unwrap_or(&Variables::default()));

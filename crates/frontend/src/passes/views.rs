@@ -2,7 +2,9 @@
 
 use super::regions::{Prelude, range};
 use crate::analysis::reductions::is_same;
+use crate::library::Function;
 use crate::model::{Attributes, Declaration, Expr, ExprKind, Stmt, StmtKind, SymbolId, Type, Unit};
+use crate::protocol::ON_HOST;
 use crate::source::Span;
 
 /// The pointers for one construct, and the statements that aim them.
@@ -22,6 +24,16 @@ impl Views {
             convert: unit.fresh_name(),
             null: unit.fresh_name(),
         }
+    }
+
+    /// A new pointer to `item` itself, which needs no `target` attribute.
+    pub fn of_host(&mut self, unit: &mut Unit, item: &Expr) -> SymbolId {
+        let arguments = [
+            item.clone(),
+            Expr::integer(0),
+            Expr::integer(ON_HOST.into()),
+        ];
+        self.add(unit, item, Function::DeviceAddress.call(arguments))
     }
 
     /// A new pointer with the bounds of `item`, whose first element is at `address`.

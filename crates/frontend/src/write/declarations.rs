@@ -28,10 +28,13 @@ pub fn declaration(unit: &Unit, variable: SymbolId) -> String {
                 0 => String::new(),
                 rank => format!("({})", vec![":"; rank].join(",")),
             };
-            format!(
-                "{}{attributes} :: {name}{shape}",
-                type_name(unit, entity.of.scalar())
-            )
+            let mut of = type_name(unit, entity.of.scalar());
+            if let (Some(Declaration::KindOf(model)), Some(kind)) =
+                (&entity.declaration, of.find('('))
+            {
+                of.replace_range(kind.., &format!("(kind({}))", text(unit, model)));
+            }
+            format!("{of}{attributes} :: {name}{shape}")
         }
         // Both forms leave out `const`, and the second a reference.
         (Some(Declaration::Like(model)), Language::C) => {

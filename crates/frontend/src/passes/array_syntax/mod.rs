@@ -11,7 +11,7 @@ use self::nest::{Elements, Nest};
 use self::shapes::{Axis, shape_of};
 use super::Context;
 use super::regions::{self, range};
-use crate::analysis::{scalars, verdict};
+use crate::analysis::{scalars, verdict, work_arrays};
 use crate::directive::{Kind, Name};
 use crate::library;
 use crate::model::{
@@ -34,6 +34,7 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
             context,
             is_kernels,
             written,
+            declared: region.declared(),
             temporaries: Vec::new(),
         };
         lowering.block(&mut region.blocks[0], true);
@@ -59,6 +60,7 @@ struct Lowering<'a, 'b> {
     is_kernels: bool,
     /// The scalars that the region writes.
     written: Variables,
+    declared: Variables,
     /// Each with its bounds, if it is an array.
     temporaries: Vec<(SymbolId, Vec<Expr>)>,
 }
@@ -68,14 +70,14 @@ impl Lowering<'_, '_> {
     fn block(&mut self, block: &mut Block, is_outermost: bool) {
         block.replace_each(|mut stmt| {
             let mut stmts = Vec::new();
-            if self.is_kernels && is_outermost && stmt.kind == StmtKind::Evaluate {
+            if self.is_kernels && is_outermost && matches!(stmt.kind, StmtKind::Evaluate | StmtKind::Branch) {
                 let place = stmt.span;
                 stmt.exprs[0].rewrite(&mut |expr| self.total(expr, place, &mut stmts).is_some());
             }
             match self.statement(&stmt, is_outermost) {
                 Some(lowered) => stmts.extend(lowered),
                 None => {
-                    if self.is_kernels && is_outermost && model_of(self.context.unit, &stmt).is_some() {
+                    if self.is_kernels && is_outermost && has_array_work(self.context.unit, &stmt) {
                         let text = "array statement: in order, as acc-rs cannot write it as independent loops";
                         self.context.messages.report(stmt.span, text);
                     }
@@ -85,7 +87,7 @@ impl Lowering<'_, '_> {
                     ) {
                         let is_outermost = is_outermost
                             && (!stmt.repeats()
-                                || (stmt.directive.is_none() && is_time_loop(&stmt)));
+                                || (stmt.directive.is_none() && is_time_loop(self.context.unit, &stmt)));
                         stmt.blocks
                             .iter_mut()
                             .for_each(|block| self.block(block, is_outermost));
@@ -124,7 +126,7 @@ impl Lowering<'_, '_> {
             .map_or("the mask", |root| unit.name(root))
             .to_owned();
         let nest = Nest::over(unit, shape_of(unit, model)?, &name)?;
-        let mut elements = Elements::new(unit, stmt.span);
+        let mut elements = Elements::new(unit, &self.declared, stmt.span);
         let direct = nest.around(elements.statement(&nest, stmt)?, stmt.span);
         let scalars = elements.temporaries;
         if self.is_independent(&direct, nest.0.len()) {
@@ -152,7 +154,7 @@ impl Lowering<'_, '_> {
             .attributes
             .insert(Attributes::ALLOCATABLE);
         let cell = Expr::variable(array).element(nest.0.iter().map(|it| it.index.clone()));
-        let (mut elements, place) = (Elements::new(unit, stmt.span), stmt.span);
+        let (mut elements, place) = (Elements::new(unit, &self.declared, stmt.span), stmt.span);
         let halves = [
             elements
                 .with_prelude(|it| Some(Stmt::assign(cell.clone(), it.of(&nest, value)?, place)))?,
@@ -185,7 +187,7 @@ impl Lowering<'_, '_> {
     fn total(&mut self, call: &mut Expr, place: Span, stmts: &mut Vec<Stmt>) -> Option<()> {
         let name = shapes::transformation(call)?;
         (self.context.unit.rank(call)? == 0).then_some(())?;
-        let mut elements = Elements::new(self.context.unit, place);
+        let mut elements = Elements::new(self.context.unit, &self.declared, place);
         let result = elements.total(&Nest::default(), name, call)?;
         let Elements {
             before,
@@ -199,15 +201,37 @@ impl Lowering<'_, '_> {
     }
 }
 
-/// Whether `stmt` is a loop whose index no subscript uses, so that it can only repeat whole sweeps.
-fn is_time_loop(stmt: &Stmt) -> bool {
-    let mut is_subscript = false;
-    if let Some(counted) = stmt.as_loop() {
-        stmt.walk_exprs(&mut |expr| {
-            is_subscript |= expr.kind == ExprKind::Element && expr.mentions(counted.counter.index)
-        });
-    }
-    !is_subscript
+/// Whether the loop `stmt` repeats whole sweeps: no subscript uses its index, or each iteration sets one whole array.
+fn is_time_loop(unit: &Unit, stmt: &Stmt) -> bool {
+    let Some(counted) = stmt.as_loop() else {
+        return true;
+    };
+    let selects = |expr: &Expr| {
+        expr.any(&|it| it.kind == ExprKind::Element && it.mentions(counted.counter.index))
+    };
+    let is_carried = |array| {
+        let mut users = counted
+            .body
+            .iter()
+            .filter(|it| it.variables().contains(&array));
+        let first = users.next().and_then(Stmt::as_assignment);
+        !work_arrays::is_candidate(unit, array)
+            || first.is_some_and(|(.., value)| value.mentions(array))
+    };
+    let is_sweep = |inner: &Stmt| {
+        let target = model_of(unit, inner).and_then(Expr::root);
+        target.is_some_and(is_carried) && !inner.exprs.iter().any(selects)
+    };
+    !stmt.any(&|inner| inner.exprs.iter().any(selects)) || counted.body.iter().any(is_sweep)
+}
+
+fn has_array_work(unit: &Unit, stmt: &Stmt) -> bool {
+    let is_total = |part: &Expr| {
+        matches!(&part.kind, ExprKind::Call(callee) if !callee.is_inquiry)
+            && shapes::transformation(part).is_some()
+            && part.operands.iter().any(|it| unit.rank(it) > Some(0))
+    };
+    model_of(unit, stmt).is_some() || stmt.exprs.iter().any(|expr| expr.any(&is_total))
 }
 
 /// The array whose shape an assignment or a `where` has.

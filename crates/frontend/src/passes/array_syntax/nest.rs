@@ -3,7 +3,9 @@
 use super::shapes::{self, Axis, axes, ranked_part};
 use crate::analysis::reductions;
 use crate::library;
-use crate::model::{Block, Expr, ExprKind, Operator, Stmt, StmtKind, SymbolId, Type, Unit};
+use crate::model::{
+    Block, Expr, ExprKind, Operator, Stmt, StmtKind, SymbolId, Type, Unit, Variables,
+};
 use crate::source::Span;
 
 /// A dimension of a nest, and the subscript along it that an iteration stands for.
@@ -19,6 +21,8 @@ pub struct Nest(pub Vec<Dimension>);
 /// Writes the elements of array expressions.
 pub struct Elements<'a> {
     pub unit: &'a mut Unit,
+    /// The variables that the region declares, which are unknown where the temporaries are declared.
+    pub declared: &'a Variables,
     pub place: Span,
     /// What must run before the elements that were asked for are used.
     pub before: Vec<Stmt>,
@@ -60,9 +64,10 @@ impl Nest {
 }
 
 impl<'a> Elements<'a> {
-    pub fn new(unit: &'a mut Unit, place: Span) -> Self {
+    pub fn new(unit: &'a mut Unit, declared: &'a Variables, place: Span) -> Self {
         Self {
             unit,
+            declared,
             place,
             before: Vec::new(),
             temporaries: Vec::new(),

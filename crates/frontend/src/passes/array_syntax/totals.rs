@@ -1,5 +1,7 @@
 //! Writes as loops the intrinsics that combine elements, such as `sum`, `maxval` and `matmul`.
 
+use std::mem::discriminant;
+
 use super::nest::{Elements, Nest};
 use super::shapes::{self, shape_of};
 use crate::library;
@@ -20,14 +22,20 @@ impl Elements<'_> {
             factors,
             mask,
         } = terms(self.unit, outer, name, call)?;
-        let of = match name {
-            "count" => Type::Integer(4),
-            _ => exact_type(self.unit, factors[0].1)?,
-        };
-        let has_type =
+        let of = self.unit.type_of(call).scalar().clone();
+        let is_exact =
             |(_, factor): &(Nest, &Expr)| exact_type(self.unit, factor).as_ref() == Some(&of);
-        factors[1..].iter().all(has_type).then_some(())?;
-        let variable = self.unit.temporary(of.clone(), Declaration::OfItsType);
+        let declaration = match name == "count" || factors.iter().all(is_exact) {
+            true => Declaration::OfItsType,
+            false => Declaration::KindOf(call.clone()),
+        };
+        let is_alike = |(_, factor): &(Nest, &Expr)| {
+            discriminant(self.unit.type_of(factor).scalar()) == discriminant(&of)
+        };
+        let is_visible =
+            matches!(declaration, Declaration::OfItsType) || !call.reads_any(self.declared);
+        (of.is_arithmetic() && is_visible && factors[1..].iter().all(is_alike)).then_some(())?;
+        let variable = self.unit.temporary(of.clone(), declaration);
         self.unit.symbols[variable].shown_as = Some(name.to_owned());
         let (operator, start) = arithmetic(self.unit, name, &of, self.unit.name(variable))?;
         let (result, place) = (Expr::variable(variable), self.place);

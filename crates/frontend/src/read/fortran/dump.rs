@@ -237,7 +237,14 @@ pub fn parse(text: &str) -> Dump<'_> {
         dump.records.extend(record.take());
         let (key, value) = content.split_once(':').unwrap_or((content, ""));
         if matches!(key, "Namespace" | "symtree") {
-            while let Some(closed) = open.pop_if(|namespace| namespace.indent >= indent) {
+            while let Some(mut closed) = open.pop_if(|namespace| namespace.indent >= indent) {
+                // A variable with an implicit type is listed in the construct that first uses it.
+                let inner = closed.blocks.iter().flatten();
+                for (name, entry) in
+                    inner.filter(|(_, it)| it.has("IMPLICIT-TYPE") && it.has("VARIABLE"))
+                {
+                    closed.entries.entry(name).or_insert(*entry);
+                }
                 dump.namespaces
                     .entry(closed.host)
                     .or_default()

@@ -74,7 +74,7 @@ impl<'a> Reader<'a> {
                     name,
                     declares: vec![],
                 },
-                vec![],
+                Vec::from_iter((!rest.is_done()).then(|| self.unparsed(rest.span))),
             ),
         };
         let body = self.loop_body(terminal)?;

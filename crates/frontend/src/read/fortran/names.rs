@@ -32,6 +32,7 @@ fn is_in(list: &str, name: &str) -> bool {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effects {
     None,
+    ReadsScalars,
     Reads,
     Any,
 }
@@ -121,7 +122,11 @@ impl<'a> Names<'a> {
     pub fn associate(&mut self, unit: &mut Unit, name: &str, selector: &Expr) -> SymbolId {
         let element = unit.type_of(selector).scalar().clone();
         let of = (unit.rank(selector)).map_or(Type::Unknown, |rank| with_rank(element, rank));
-        let attributes = Attributes::OVERLAID | Attributes::UNNAMEABLE | Attributes::CALLERS;
+        let mut attributes = Attributes::OVERLAID | Attributes::UNNAMEABLE | Attributes::CALLERS;
+        attributes.set(
+            Attributes::SECOND_NAME,
+            selector.root().is_some() && selector.kind != ExprKind::Parentheses,
+        );
         let symbol = unit
             .symbols
             .push(Entity::new(name.to_ascii_lowercase(), of, attributes));
@@ -169,6 +174,13 @@ impl<'a> Names<'a> {
         if let Some(&effects) = defined.find_map(|scope| scope.statement_functions.get(name)) {
             (callee.is_pure, callee.is_elemental) = (effects < Effects::Any, true);
             callee.is_intrinsic = effects == Effects::None;
+            callee.reads_only_scalars = effects <= Effects::ReadsScalars;
+        }
+        if callee.specifics == [name] && unit.records.contains_key(name) {
+            // It is a structure's constructor.
+            (callee.is_pure, callee.reads_only_scalars) = (true, true);
+            callee.result = Some(Type::Record(name.to_owned()));
+            return callee;
         }
         if let [only] = specifics[..] {
             callee.result = Some(only.entity(name).of);

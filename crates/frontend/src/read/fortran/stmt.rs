@@ -109,9 +109,14 @@ impl<'a> Reader<'a> {
                     self.unit.symbols[symbol]
                         .attributes
                         .insert(Attributes::CAPTURED);
-                    Effects::Reads
+                    match self.unit.is_scalar(symbol) && !self.unit.has(symbol, Attributes::TARGET)
+                    {
+                        true => Effects::ReadsScalars,
+                        false => Effects::Reads,
+                    }
                 }
                 ExprKind::Call(callee) if callee.is_intrinsic => Effects::None,
+                ExprKind::Call(callee) if callee.reads_only_scalars => Effects::ReadsScalars,
                 ExprKind::Call(callee) if callee.is_pure => Effects::Reads,
                 ExprKind::Call(_) | ExprKind::Unparsed => Effects::Any,
                 _ => Effects::None,
