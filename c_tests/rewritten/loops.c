@@ -272,3 +272,25 @@ CASE(a_write_in_another_case_of_a_switch_keeps_the_order)
     }
     for (int i = 0; i < 300; i++) CHECK_EQ(seen[i], i - i % 2);
 }
+
+__attribute__((noipa)) static void update_around_workers(long *a, const long *b, int n)
+{
+#pragma acc parallel loop gang num_workers(8) copy(a[0 : 4 * n]) copyin(b[0 : n])
+    for (int j = 0; j < 4; j++) {
+        long *row = a + j * n;
+        row[j + 3] *= 3;
+#pragma acc loop worker
+        for (int i = 0; i < n; i++)
+            if (b[i])
+                row[i] += b[i];
+        row[j + 3] += 100;
+    }
+}
+
+/* GCC alone loads the element before the workers have met. The optimiser would mend that too, so it is off. */
+CASE(code_after_a_worker_loop_sees_every_workers_store) // GCC 12 ENV ACC_RS_OPTIMIZE=0
+{
+    long a[4 * 70] = {0}, b[70] = {[3] = 10};
+    update_around_workers(a, b, 70);
+    CHECK_EQ(a[3], 110);
+}
