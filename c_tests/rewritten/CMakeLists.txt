@@ -4,7 +4,7 @@ if(ACC_GCC_VERSION LESS 10)
   return()
 endif()
 
-foreach(source IN ITEMS loops.c data.c spellings.c classes.cpp)
+foreach(source IN ITEMS loops.c data.c spellings.c classes.cpp objects.cpp)
   cmake_path(GET source STEM name)
   acc_add_program(rewritten_${name} HARNESS REWRITTEN OPENMP FRONT_END -Mmulticore SOURCES ${source})
   acc_add_cases(rewritten_${name} ENV ACC_NUM_CORES=3 ON host emulated gpu)

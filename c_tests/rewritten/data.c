@@ -266,3 +266,15 @@ CASE(a_clause_may_name_only_some_members)
     CHECK(run.values[N - 1] == 2 * (N - 1) + 10 && run.calls == 1);
     free(run.values);
 }
+
+CASE(a_structure_comes_before_its_member_in_a_combined_construct)
+{
+    double values[40] = {0};
+    struct {
+        int length;
+        double *values;
+    } samples = {40, values};
+#pragma acc parallel loop copyin(samples) copy(samples.values[0 : samples.length])
+    for (int i = 0; i < samples.length; i++) samples.values[i] = i;
+    CHECK_EQ(values[39], 39);
+}

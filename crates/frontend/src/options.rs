@@ -41,6 +41,8 @@ pub struct Options {
     pub has_openmp: bool,
     /// Whether the device can reach the heap by itself, so that pointers need no data clause.
     pub has_managed_memory: bool,
+    /// Whether GCC is to optimise, and so can inline a function that does not demand it.
+    pub inlines: bool,
     /// Whether regions are to run on the host's cores. The result must then be compiled with OpenMP.
     pub cores: Option<Cores>,
     /// Whether `do concurrent` is a region of its own.
@@ -61,6 +63,7 @@ impl Options {
             form: Form::Free,
             has_openmp: false,
             has_managed_memory: false,
+            inlines: false,
             cores: None,
             runs_concurrent: false,
             last_pass: None,

@@ -48,7 +48,11 @@ impl Job {
             .driver_options
             .iter()
             .any(|option| option == b"-Mmulticore=only");
+        let words = self.arguments.words().filter_map(|word| word.to_str());
+        let level = words.filter(|word| word.starts_with("-O")).last();
         Options {
+            inlines: level.is_some_and(|level| level != "-O0")
+                && !self.arguments.has("-fno-inline"),
             has_openmp: self.arguments.is_on("openmp"),
             has_managed_memory: self.was_given("-Mmanaged"),
             cores: self.was_given("-Mmulticore").then_some(if offloads {

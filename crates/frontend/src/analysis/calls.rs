@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::effects::{Summaries, Summary, Use};
 use super::{Facts, accesses, scalars};
+use crate::Language;
 use crate::model::{Attributes, ExprKind, Procedure, Program, Stmt, StmtKind, SymbolId, Unit};
 
 /// Summarises those of the `wanted` procedures whose callees come before them in the list.
@@ -28,6 +29,7 @@ pub fn summaries(unit: &Unit, program: &Program, wanted: &[usize]) -> Summaries 
                 .map(|(one, other)| Summary {
                     parameters: Vec::new(),
                     reads_outside: one.reads_outside || other.reads_outside,
+                    reads_object: one.reads_object || other.reads_object,
                 }),
         };
         summaries.0.insert(procedure.name.clone(), merged);
@@ -60,16 +62,29 @@ fn summarise(facts: Facts<'_>, procedure: &Procedure) -> Option<Summary> {
             .any(|access| access.is_write);
     let is_constant =
         |symbol: &SymbolId| unit.has(*symbol, Attributes::CONSTANT | Attributes::READ_ONLY);
-    let reads_outside = survey.reads_outside.is_some()
-        || flow
-            .exposed
-            .iter()
-            .any(|symbol| !is_own(symbol) && !is_constant(symbol))
-        || survey
-            .accesses
-            .iter()
-            .filter(is_outside)
-            .any(|access| !access.root.as_ref().is_some_and(is_constant));
+    // A call reads all of its object, which covers the numbers that are members of it.
+    let is_this =
+        |symbol: &SymbolId| unit.language == Language::Cxx && unit.name(*symbol) == "this";
+    let is_of_object = |access: &accesses::Access| {
+        access.root.as_ref().is_some_and(is_this)
+            && access.is_at_pointer()
+            && (access.steps.iter().skip(2)).all(|step| matches!(step, accesses::Step::Member(..)))
+            && access.of.is_arithmetic()
+            && !access.follows_member()
+            && !access.reference.any(&|part| {
+                unit.entity(part)
+                    .is_some_and(|it| it.attributes.contains(Attributes::INDIRECT))
+            })
+    };
+    let reads_outside =
+        survey.reads_outside.is_some()
+            || flow
+                .exposed
+                .iter()
+                .any(|symbol| !is_own(symbol) && !is_constant(symbol) && !is_this(symbol))
+            || survey.accesses.iter().filter(is_outside).any(|access| {
+                !access.root.as_ref().is_some_and(is_constant) && !is_of_object(access)
+            });
     // A pointer that is moved or passed on may reach any element.
     let wanders =
         !survey.escaped.is_empty() || survey.accesses.iter().any(|access| access.root.is_none());
@@ -99,13 +114,17 @@ fn summarise(facts: Facts<'_>, procedure: &Procedure) -> Option<Summary> {
     (!has_effects).then(|| Summary {
         parameters: procedure.parameters.iter().map(parameter).collect(),
         reads_outside,
+        reads_object: (procedure.body.stmts.iter())
+            .any(|stmt| stmt.variables().iter().any(is_this)),
     })
 }
 
 /// The procedures that compute constructs and routines call, directly or not, with callees first.
-pub fn device_procedures(unit: &Unit, program: &Program) -> Vec<usize> {
+///
+/// Those at the positions `also` count as called.
+pub fn device_procedures(unit: &Unit, program: &Program, also: &[usize]) -> Vec<usize> {
     let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-    let mut pending = Vec::new();
+    let mut pending: Vec<_> = also.iter().map(|&index| (index, false)).collect();
     for (index, procedure) in program.procedures.iter().enumerate() {
         by_name.entry(&procedure.name).or_default().push(index);
     }

@@ -31,6 +31,8 @@ impl Use {
 pub struct Summary {
     pub parameters: Vec<(String, Use)>,
     pub reads_outside: bool,
+    /// It is a method that uses `this`.
+    pub reads_object: bool,
 }
 
 /// The procedures of the file, by name. `None` is one that may have other effects.
@@ -39,10 +41,9 @@ pub struct Summaries(pub(super) FxHashMap<String, Option<Summary>>);
 
 impl Summaries {
     fn summary(&self, callee: &Callee) -> Option<&Summary> {
-        self.0
-            .get(&callee.name)?
-            .as_ref()
-            .filter(|_| !callee.is_on_object)
+        let summary = self.0.get(&callee.name)?.as_ref()?;
+        let reads_only = summary.parameters.iter().all(|(_, found)| !found.writes);
+        (!callee.is_on_object || (callee.is_resolved && reads_only)).then_some(summary)
     }
 
     /// Whether it changes nothing but its arguments.
@@ -53,9 +54,9 @@ impl Summaries {
     /// Whether it may read variables that are not its arguments.
     pub fn reads_outside(&self, callee: &Callee) -> bool {
         !callee.is_intrinsic
-            && self
-                .summary(callee)
-                .is_none_or(|summary| summary.reads_outside)
+            && self.summary(callee).is_none_or(|summary| {
+                summary.reads_outside || (summary.reads_object && !callee.is_on_object)
+            })
     }
 
     /// What it does with the argument at `position`, or of that `keyword`.
@@ -74,6 +75,8 @@ impl Summaries {
             };
         };
         let found = match keyword {
+            // The object is not among the parameters, and none of them is written.
+            _ if callee.is_on_object => None,
             Some(keyword) => summary.parameters.iter().find(|(name, _)| name == keyword),
             None => summary.parameters.get(position),
         };

@@ -176,6 +176,8 @@ pub struct Callee {
     pub is_library: bool,
     /// Its first operand is the object whose member it is.
     pub is_on_object: bool,
+    /// It is a method that is sure to be one of the file's procedures of that name.
+    pub is_resolved: bool,
     /// The operator that it applies, as `max` does.
     pub operator: Option<Operator>,
 }

@@ -32,6 +32,8 @@ pub struct Unit {
     pub symbols: PrimaryMap<SymbolId, Entity>,
     /// The members of each structure, class and derived type, by its name.
     pub records: FxHashMap<String, Vec<Entity>>,
+    /// The classes of C++ that may have a static member, if only in a base or a member.
+    pub unmappable: FxHashSet<String>,
     /// The level of each procedure that has a `routine` directive, by its name.
     pub routines: FxHashMap<String, Level>,
     /// Those of them whose directive was dropped.
@@ -47,6 +49,23 @@ pub struct Program {
     pub procedures: Vec<Procedure>,
     /// Each directive outside every procedure, and whatever a pass puts among them.
     pub declarations: Vec<Block>,
+    pub lambdas: Vec<Lambda>,
+    /// In C, where an attribute can go on the definition of each procedure.
+    pub attributes_at: Vec<usize>,
+    /// The attributes that are to be added, by place.
+    pub attributes: std::collections::BTreeMap<usize, &'static str>,
+}
+
+/// A lambda of C++ that holds no directive.
+pub struct Lambda {
+    pub span: Span,
+    /// Where an attribute can go, if it can be inlined.
+    pub attributes_at: Option<usize>,
+    /// The variable that it is the value of.
+    pub variable: Option<SymbolId>,
+    pub mentions: Variables,
+    /// The names of what it calls.
+    pub calls: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +108,7 @@ impl Unit {
             source,
             symbols: PrimaryMap::new(),
             records: FxHashMap::default(),
+            unmappable: FxHashSet::default(),
             routines: FxHashMap::default(),
             unmarked_routines: FxHashSet::default(),
             prefix,

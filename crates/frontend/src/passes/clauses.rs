@@ -278,6 +278,19 @@ fn take_parents(unit: &Unit, directive: &mut Directive) -> Option<Vec<Clause>> {
     let has_member = |item: &Expr| {
         item.any(&|part| matches!(part.kind, ExprKind::Member(_)) && part.root() == item.root())
     };
+    // A pointer is attached before its `data` construct starts, so its structure must be there already.
+    let has_arrow = |root| {
+        (directive.items()).any(|(_, item)| {
+            item.root() == Some(root)
+                && item.kind == ExprKind::Element
+                && matches!(item.base().kind, ExprKind::Arrow(_))
+        })
+    };
+    let pointee = |item: &Expr| item.base().as_variable();
+    let pointed: Variables = (directive.items())
+        .filter(|(_, item)| directive.kind == Kind::Data && item.kind == ExprKind::Element)
+        .filter_map(|(_, item)| pointee(item).filter(|&root| has_arrow(root)))
+        .collect();
     let (mut parents, mut with_members) = (Variables::default(), Variables::default());
     let is_listed = |name: Name| name.moves_data() || name == Name::Attach || name == Name::Detach;
     for (_, item) in directive
@@ -285,8 +298,12 @@ fn take_parents(unit: &Unit, directive: &mut Directive) -> Option<Vec<Clause>> {
         .filter(|(clause, _)| is_listed(clause.name))
     {
         match item.as_variable() {
-            // C's compiler takes them if the structure comes first.
-            Some(whole) if unit.is_fortran() || with_members.contains(&whole) => {
+            // C's compiler takes them if the structure comes first, but not on a compute construct.
+            Some(whole)
+                if unit.is_fortran()
+                    || directive.kind.is_compute()
+                    || with_members.contains(&whole) =>
+            {
                 parents.extend([whole])
             }
             _ => with_members.extend(item.root().filter(|_| has_member(item))),
@@ -295,7 +312,11 @@ fn take_parents(unit: &Unit, directive: &mut Directive) -> Option<Vec<Clause>> {
     let is_parent = |symbol| parents.contains(&symbol) && with_members.contains(&symbol);
     let can_split = directive.kind != Kind::Declare && directive.kind != Kind::HostData;
     let taken = directive.take_items(|clause, item| {
-        can_split && is_listed(clause.name) && item.as_variable().is_some_and(is_parent)
+        let is_pointed = item.kind == ExprKind::Element
+            && pointee(item).is_some_and(|root| pointed.contains(&root));
+        can_split
+            && is_listed(clause.name)
+            && (is_pointed || item.as_variable().is_some_and(is_parent))
     });
     (!taken.is_empty()).then_some(taken)
 }

@@ -249,10 +249,11 @@ fn rewrite(context: &mut Context<'_>, mut stmt: Stmt) -> Stmt {
             directive.add(name, lookup);
         }
     }
-    for clause in targets
-        .iter()
-        .filter(|_| !context.options.has_managed_memory)
-    {
+    // Even beside managed memory, a section may be of the stack.
+    let is_wanted = |clause: &&Clause| {
+        !context.options.has_managed_memory || !pointers::is_bare(unit, &clause.arguments[0])
+    };
+    for clause in targets.iter().filter(is_wanted) {
         let calls = target_request(unit, directive, clause)
             .map(|request| request.call(unit, queue.clone(), place));
         prelude

@@ -2,6 +2,8 @@
 
 mod array_syntax;
 mod associations;
+mod bytes;
+mod callables;
 mod clauses;
 mod collapse;
 mod components;
@@ -21,6 +23,7 @@ mod last_values;
 mod lookups;
 mod members;
 mod namelists;
+mod objects;
 mod open_data;
 mod pointers;
 mod private_arrays;
@@ -42,6 +45,7 @@ type Pass = fn(&mut Context<'_>, &mut Procedure);
 
 const PASSES: &[(&str, Pass)] = &[
     // Other spellings become one, and whatever can be a plain loop becomes that.
+    ("objects", objects::run),
     ("clauses", clauses::run),
     ("host_data_regions", host_data_regions::run),
     ("associations", associations::run),
@@ -70,6 +74,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("host_data", host_data::run),
     ("device_directives", device_directives::run),
     ("constants", constants::run),
+    ("bytes", bytes::run),
     ("open_data", open_data::run),
     ("threads", threads::run),
 ];
@@ -92,8 +97,8 @@ pub fn run(unit: &mut Unit, program: &mut Program, options: &Options, messages: 
             }
         });
     }
-    let on_device = calls::device_procedures(unit, program);
-    let calls = calls::summaries(unit, program, &on_device);
+    let on_device = callables::on_device(unit, program, options);
+    let calls = calls::summaries(unit, program, &on_device.procedures);
     let mut context = Context {
         unit,
         calls: &calls,

@@ -5,6 +5,7 @@
 
 use super::Context;
 use super::regions::{self, Around, Prelude};
+use crate::Language;
 use crate::analysis::accesses::{self, Access, Survey};
 use crate::analysis::reductions::is_same;
 use crate::analysis::{extents, scalars};
@@ -193,7 +194,19 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
                 .flat_map(|own| own.listed(Name::Private)),
         )
     });
-    let pointers = followed(unit, &survey, &changing);
+    let mut pointers = followed(unit, &survey, &changing);
+    // Whatever a method reaches, it reaches through `this`.
+    let is_this = |symbol| unit.language == Language::Cxx && unit.name(symbol) == "this";
+    let is_one_object = |symbol| {
+        is_this(symbol)
+            || (unit.has(symbol, Attributes::GENERATED)
+                && unit.symbols[symbol].declared_length.is_some())
+    };
+    let this = region.variables().into_iter().find(|&it| is_this(it));
+    if let Some(this) = this.filter(|&it| pointers.iter().all(|own| own.as_variable() != Some(it)))
+    {
+        pointers.insert(0, Expr::variable(this));
+    }
     let place = region.own().span;
     let is_extent_wanted = |name: Name, item: &Expr| {
         name == Name::Present
@@ -206,8 +219,18 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
                 unit.has(root, Attributes::DECLARED) || !unit.symbols[root].of.is_pointer()
             })
     });
+    // The heap needs no copy then, but an object may be on the stack.
     if context.options.has_managed_memory {
-        return region;
+        let is_named = |pointer: &Expr| {
+            let mut items = region.own().items().chain(around.items());
+            items.any(|(_, item)| {
+                item.kind == ExprKind::Element && is_same(unit, item.base(), pointer)
+            })
+        };
+        pointers.retain(|pointer| {
+            pointer.root().is_some_and(is_one_object)
+                && (!pointer.is_selection() || is_named(pointer))
+        });
     }
     let directive = region.own();
     let (mut requests, mut rows) = (Vec::<Request>::new(), Vec::new());
@@ -268,7 +291,7 @@ fn in_region(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> St
         let can_use = |bound: &Expr| regions::is_cheap(bound) && !bound.reads_any(&changing);
         let bounds = match pointer
             .as_variable()
-            .filter(|&symbol| unit.name(symbol) == "this")
+            .filter(|&symbol| is_one_object(symbol))
         {
             Some(_) => extents::Bounds {
                 first: Expr::integer(0),

@@ -1,6 +1,7 @@
 //! Has GCC compile for the device each procedure of the file that device code calls, with the C constants that it reads.
 
 use super::Context;
+use super::callables::OnDevice;
 use crate::directive::{Clause, Directive, Kind, Level, Name};
 use crate::model::{Attributes, Block, Expr, ProcedureKind, Program, Stmt, Variables};
 use crate::source::Span;
@@ -12,11 +13,10 @@ fn at(offset: usize, stmt: Stmt) -> Block {
     }
 }
 
-/// `on_device` are the positions of those procedures.
-pub fn run(context: &mut Context<'_>, program: &mut Program, on_device: &[usize]) {
+pub fn run(context: &mut Context<'_>, program: &mut Program, on_device: &OnDevice) {
     let unit = &mut *context.unit;
 
-    for &index in on_device {
+    for &index in &on_device.procedures {
         let procedure = &mut program.procedures[index];
         let is_new = !unit.routines.contains_key(&procedure.name);
         if is_new || unit.unmarked_routines.contains(&procedure.name) {
@@ -75,9 +75,9 @@ pub fn run(context: &mut Context<'_>, program: &mut Program, on_device: &[usize]
                 ),
                 false => at(offset, Stmt::standalone(directive(offset))),
             };
-            context
-                .additions
-                .extend(procedure.declared_at.iter().map(mark));
+            let places = procedure.declared_at.iter();
+            let places = places.filter(|(_, is_in_class)| on_device.marks_methods || !is_in_class);
+            context.additions.extend(places.map(mark));
         }
         let used: Variables = procedure
             .body

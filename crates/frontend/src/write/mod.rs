@@ -56,7 +56,25 @@ pub fn write(unit: &Unit, program: &mut Program) -> Option<Vec<Piece>> {
     }
     let whole = Span::new(0, unit.source.text.len());
     writer.copy(Span::new(position, whole.end));
-    (!matches!(writer.pieces[..], [Piece::Copied(span)] if span == whole)).then_some(writer.pieces)
+    let pieces = add_attributes(writer.pieces, program);
+    (!matches!(pieces[..], [Piece::Copied(span)] if span == whole)).then_some(pieces)
+}
+
+fn add_attributes(pieces: Vec<Piece>, program: &Program) -> Vec<Piece> {
+    let mut marked = Vec::new();
+    for mut piece in pieces {
+        for (&at, name) in &program.attributes {
+            if let Piece::Copied(rest) = &mut piece
+                && (rest.start..rest.end).contains(&at)
+            {
+                marked.push(Piece::Copied(Span::new(rest.start, at)));
+                marked.push(Piece::Text(format!("__attribute__((__{name}__))"), at));
+                rest.start = at;
+            }
+        }
+        marked.push(piece);
+    }
+    marked
 }
 
 impl Writer<'_> {

@@ -16,6 +16,19 @@ pub fn last_name(mut node: Node<'_>) -> Node<'_> {
     node
 }
 
+/// The name of the function that `field` of a class declares, whatever its result.
+fn method_name(field: Node<'_>) -> Option<Node<'_>> {
+    let mut declarator = field.child_by_field_name("declarator")?;
+    while matches!(
+        declarator.kind(),
+        "pointer_declarator" | "reference_declarator"
+    ) {
+        declarator = named_children(declarator).pop()?;
+    }
+    (declarator.kind() == "function_declarator")
+        .then(|| declarator.child_by_field_name("declarator"))?
+}
+
 fn array(element: Type, shape: Shape, length: Option<i64>) -> Type {
     let extent = Extent {
         lower: Some("0".to_owned()),
@@ -47,12 +60,13 @@ impl Reader<'_> {
         let Some(body) = specifier.child_by_field_name("body") else {
             return Type::Record(name);
         };
-        let mut members = Vec::new();
+        let (mut members, mut is_unmappable) = (Vec::new(), false);
         for child in named_children(specifier)
             .into_iter()
             .filter(|child| child.kind() == "base_class_clause")
         {
             for base in named_children(child) {
+                is_unmappable |= self.unit.unmappable.contains(self.text(last_name(base)));
                 members.extend(
                     self.unit
                         .records
@@ -63,21 +77,31 @@ impl Reader<'_> {
                 );
             }
         }
+        let is_derived =
+            (named_children(specifier).iter()).any(|it| it.kind() == "base_class_clause");
         for field in named_children(body) {
-            let declarator = field
-                .child_by_field_name("declarator")
-                .filter(|found| found.kind() == "function_declarator");
-            if let Some(method) =
-                declarator.and_then(|found| found.child_by_field_name("declarator"))
-                && !self.has_word(field, "static")
+            let inner = named_children(field)
+                .pop()
+                .filter(|_| field.kind() == "template_declaration");
+            let function = inner.unwrap_or(field);
+            if let Some(method) = method_name(function)
+                && !self.has_word(function, "static")
             {
                 self.methods.insert(self.text(method).to_owned());
+                let head = Span::new(self.span(field).start, self.span(method).start);
+                let is_plain = function.child_by_field_name("body").is_some()
+                    && !is_derived
+                    && !self.source[head].contains("virtual");
+                let key = (name.clone(), self.text(method).to_owned());
+                *self.plain_methods.entry(key).or_insert(true) &= is_plain;
             }
             if field.kind() == "function_definition" {
                 continue;
             }
             let is_field = field.kind() == "field_declaration" && !self.has_word(field, "static");
             if !is_field {
+                is_unmappable |=
+                    field.kind() == "field_declaration" && method_name(field).is_none();
                 self.declaration(field, Attributes::STATIC | Attributes::UNNAMEABLE);
                 continue;
             }
@@ -94,6 +118,15 @@ impl Reader<'_> {
                 found.entity.attributes.set(Attributes::OVERLAID, shares);
                 members.insert(0, found.entity);
             }
+        }
+        // Many classes of the library have one, as `std::string` has `npos`.
+        is_unmappable |= members.iter().any(|member| match member.of.scalar() {
+            _ if member.attributes.contains(Attributes::INDIRECT) => false,
+            Type::Record(class) => self.unit.unmappable.contains(class),
+            of => *of == Type::Unknown,
+        });
+        if is_unmappable && self.unit.language == crate::Language::Cxx {
+            self.unit.unmappable.insert(name.clone());
         }
         self.unit.records.insert(name.clone(), members);
         Type::Record(name)
@@ -138,6 +171,7 @@ impl Reader<'_> {
                 (_, Some(part)) if self.text(name) == "complex" => {
                     return match self.described_type(part) {
                         Type::Real(bytes) => (Type::Complex(bytes), Attributes::COMPLEX_CLASS),
+                        Type::Generic => (Type::Complex(8), Attributes::COMPLEX_CLASS),
                         _ => (Type::Unknown, Attributes::empty()),
                     };
                 }
@@ -316,7 +350,7 @@ impl Reader<'_> {
             })
     }
 
-    fn declare(&mut self, entity: Entity) -> SymbolId {
+    pub(super) fn declare(&mut self, entity: Entity) -> SymbolId {
         let name = entity.name.clone();
         let earlier = match self.scopes[0].get(&name) {
             Some(Meaning::Variable(earlier)) if entity.attributes.contains(Attributes::STATIC) => {
@@ -441,6 +475,11 @@ impl Reader<'_> {
                 .set(Attributes::CONSTRUCTED, has_constructor && is_object);
             let is_static = entity.attributes.contains(Attributes::STATIC);
             let symbol = self.declare(found.entity);
+            let value_span = value.as_ref().map(|value| value.span);
+            let mut lambdas = self.program.lambdas.iter_mut();
+            if let Some(lambda) = lambdas.rfind(|lambda| Some(lambda.span) == value_span) {
+                lambda.variable = Some(symbol);
+            }
             if is_static {
                 continue;
             }

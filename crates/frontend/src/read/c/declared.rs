@@ -17,3 +17,16 @@ pub struct Declared<'t> {
     pub lengths: Vec<Expr>,
     pub is_inferred: bool,
 }
+
+impl Declared<'_> {
+    /// The name of a function that is declared in the class `record`, or in none.
+    ///
+    /// No call names `operator()` or `operator[]`, so they are known by their class.
+    pub fn full_name(&self, record: Option<&str>) -> String {
+        let name = self.entity.name.replace(' ', "");
+        match (self.owner.as_deref().or(record), &*name) {
+            (Some(class), "operator()" | "operator[]") => format!("{class}::{name}"),
+            _ => self.entity.name.clone(),
+        }
+    }
+}

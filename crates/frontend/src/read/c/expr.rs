@@ -235,6 +235,7 @@ impl Reader<'_> {
                 }
             }
             ("cast_expression", 2) => ExprKind::Cast(self.described_type(children.remove(0))),
+            ("lambda_expression", _) => return self.lambda(node),
             ("call_expression", 2) => return self.call(children[0], children[1], depth),
             _ => return self.unparsed(node),
         };
@@ -276,6 +277,16 @@ impl Reader<'_> {
             || (operand.root().is_some() && matches!(self.unit.type_of(operand), Type::Record(_)))
     }
 
+    /// Whether `function` can only be a method that is defined in the class of `object`.
+    fn is_plain_method(&self, object: &Expr, function: Node<'_>, name: &str) -> bool {
+        let of = self.unit.type_of(object);
+        // A class may give `->` a meaning of its own.
+        let is_dot = (function.child_by_field_name("operator")).is_some_and(|it| it.kind() == ".");
+        let of = if is_dot { &of } else { of.element() };
+        matches!(of, Type::Record(class)
+            if self.plain_methods.get(&(class.clone(), name.to_owned())) == Some(&true))
+    }
+
     fn call(&mut self, function: Node<'_>, list: Node<'_>, depth: usize) -> Expr {
         let span = self.span(function).to(self.span(list));
         let mut operands: Vec<_> = named_children(list)
@@ -306,7 +317,14 @@ impl Reader<'_> {
             || (self.this.is_some()
                 && function.kind() == "identifier"
                 && self.methods.contains(name));
-        let standard = library::standard_function(name).filter(|_| !is_method);
+        // What is called may be an object, or a pointer to a function.
+        let is_value = matches!(self.meaning(name), Some(Meaning::Variable(_)))
+            || (function.kind() == "identifier" && self.own_member(name).is_some())
+            || matches!(
+                named.kind(),
+                "subscript_expression" | "pointer_expression" | "lambda_expression"
+            );
+        let standard = library::standard_function(name).filter(|_| !is_method && !is_value);
         let mut callee = match (self.meaning(name), standard) {
             (None, Some(standard)) => standard,
             (meaning, standard) => Callee {
@@ -325,11 +343,13 @@ impl Reader<'_> {
                     .unwrap_or_default()
             },
         };
-        if is_member || matches!(self.meaning(name), Some(Meaning::Variable(_))) {
-            let object = self.node(
-                function.child_by_field_name("argument").unwrap_or(function),
-                depth + 1,
-            );
+        if is_member || is_value {
+            let mut object = self.node(function, depth + 1);
+            // In `a.table(i)` it is the member that is called, and in `a.method(i)` the object that has it.
+            if is_member && object.is_selection() && self.unit.entity(&object).is_none() {
+                object = object.operands.remove(0);
+                callee.is_resolved = self.is_plain_method(&object, function, name);
+            }
             if name == "size" && self.unit.type_of(&object).shape().is_some() {
                 (callee.is_intrinsic, callee.is_inquiry, callee.result) =
                     (true, true, Some(Type::Integer(8)));
@@ -338,6 +358,8 @@ impl Reader<'_> {
             operands.insert(0, object);
         } else if let Some(this) = self.this.filter(|_| self.methods.contains(name)) {
             callee.is_on_object = true;
+            callee.is_resolved = function.kind() == "identifier"
+                && self.is_plain_method(&Expr::variable(this), function, name);
             operands.insert(
                 0,
                 Expr::read(ExprKind::Variable(this), vec![], Span::at(span.start)),

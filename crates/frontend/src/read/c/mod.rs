@@ -3,6 +3,8 @@
 mod declaration;
 mod declared;
 mod expr;
+mod iterators;
+mod lambdas;
 mod library;
 mod outline;
 mod ranges;
@@ -48,6 +50,8 @@ struct Reader<'a> {
     this: Option<SymbolId>,
     /// The names of member functions.
     methods: FxHashSet<String>,
+    /// By class and name, whether each such method is defined in its class and cannot be virtual.
+    plain_methods: FxHashMap<(String, String), bool>,
     /// Whether each function takes only numbers and pointers, in all of its declarations.
     takes_values: FxHashMap<String, bool>,
     has_openmp: bool,
@@ -59,8 +63,8 @@ struct Reader<'a> {
     depth: usize,
     /// How many compute constructs are open.
     regions: usize,
-    /// Where the statement starts that the last `loop` directive governs.
-    directed_loop: Option<usize>,
+    /// Where each statement starts that the last `loop` directive governs.
+    directed_loops: Vec<usize>,
     /// One that was met inside an expression.
     failure: Option<Failure>,
 }
@@ -83,6 +87,7 @@ pub fn read(unit: &mut Unit, has_openmp: bool, messages: &mut Messages) -> Resul
         scopes: vec![FxHashMap::default()],
         this: None,
         methods: FxHashSet::default(),
+        plain_methods: FxHashMap::default(),
         takes_values: FxHashMap::default(),
         has_openmp,
         next_routine: None,
@@ -90,7 +95,7 @@ pub fn read(unit: &mut Unit, has_openmp: bool, messages: &mut Messages) -> Resul
         program: Program::default(),
         depth: 0,
         regions: 0,
-        directed_loop: None,
+        directed_loops: Vec::new(),
         failure: None,
     };
     reader.items(snippet.tree.root_node(), None)?;
@@ -243,7 +248,7 @@ impl<'a> Reader<'a> {
         place: Option<(usize, bool)>,
         record: Option<&str>,
     ) {
-        let name = &function.entity.name;
+        let name = &function.full_name(record);
         self.declarations
             .entry(name.clone())
             .or_default()
@@ -284,7 +289,7 @@ impl<'a> Reader<'a> {
         };
         let place = record.map_or((start, false), |_| (self.span(definition).start, true));
         self.note_function(&function, Some(place), record);
-        let is_in_class = record.is_some();
+        let (is_in_class, name) = (record.is_some(), function.full_name(record));
         let record = (function.owner.as_deref().or(record))
             .filter(|&name| self.unit.records.contains_key(name));
         self.this = record.map(|name| {
@@ -310,7 +315,14 @@ impl<'a> Reader<'a> {
             }
             Ok((parameters, reader.statement(body)?))
         })?;
-        let name = function.entity.name;
+        let mut parts = definition
+            .children(&mut definition.walk())
+            .collect::<Vec<_>>()
+            .into_iter();
+        let first = parts.find(|part| part.kind() != "attribute_declaration");
+        self.program
+            .attributes_at
+            .push(self.span(first.unwrap_or(definition)).start);
         self.program.procedures.push(Procedure {
             kind: match name.as_str() {
                 _ if is_in_class => ProcedureKind::Internal,

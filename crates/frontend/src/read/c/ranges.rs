@@ -14,7 +14,7 @@ impl Reader<'_> {
     pub(super) fn indexed_range(&mut self, node: Node<'_>) -> Option<Expr> {
         (self.regions > 0 && node.child_by_field_name("initializer").is_none()).then_some(())?;
         let range = self.expr(node.child_by_field_name("right")?);
-        let is_directed = self.directed_loop == Some(self.span(node).start);
+        let is_directed = self.directed_loops.contains(&self.span(node).start);
         let is_array = self.unit.type_of(&range).shape().is_some();
         let is_hidden = |symbol| {
             let declarator = node.child_by_field_name("declarator");

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::Reader;
 use crate::cursor::Cursor;
 use crate::directive::parse::Parsed;
-use crate::directive::{Directive, Kind};
+use crate::directive::{Directive, Kind, Name};
 use crate::model::{Attributes, Block, Counter, Expr, ExprKind, Jump, Operator, Stmt, StmtKind};
 use crate::read::snippet::named_children;
 use crate::read::{self, Failure, Result};
@@ -199,7 +199,12 @@ impl<'a> Reader<'a> {
         let is_region = usize::from(directive.kind.is_compute() || directive.kind == Kind::Loop);
         self.regions += is_region;
         if directive.is_combined || directive.kind == Kind::Loop {
-            self.directed_loop = Some(self.span(node).start);
+            let tiles = directive
+                .clause(Name::Tile)
+                .map(|tile| tile.arguments.len());
+            let nest = std::iter::successors(Some(node), |outer| inner_loop(*outer));
+            let nest = nest.take(tiles.unwrap_or(directive.depth()));
+            self.directed_loops = nest.map(|it| self.span(it).start).collect();
         }
         let mut body = self.bare_block(node)?;
         self.regions -= is_region;
@@ -250,6 +255,9 @@ impl<'a> Reader<'a> {
         let (kind, exprs) = match (node.kind(), field("body")) {
             ("compound_statement", _) => return self.in_scope(|reader| reader.compound(node)),
             ("if_statement", _) if is_whole => return self.in_scope(|reader| reader.branch(node)),
+            ("for_statement", Some(body)) if is_whole && let Some(walk) = self.walk_of(node) => {
+                return self.in_scope(|reader| reader.counted_walk(node, &walk, body));
+            }
             ("for_statement", Some(body)) if is_whole => {
                 return self.in_scope(|reader| reader.for_loop(node, body));
             }
@@ -423,6 +431,15 @@ impl<'a> Reader<'a> {
             vec![self.bare_block(body)?],
             self.span(node),
         ))
+    }
+}
+
+/// The statement that is all of the body of the loop `outer`.
+fn inner_loop(outer: Node<'_>) -> Option<Node<'_>> {
+    let body = outer.child_by_field_name("body")?;
+    match (body.kind(), &named_children(body)[..]) {
+        ("compound_statement", &[only]) => Some(only),
+        _ => Some(body),
     }
 }
 
