@@ -15,9 +15,9 @@ pub use self::levels::{are_few, in_order};
 use self::nest::{Plan, Setting};
 use super::Context;
 use super::regions::{self, Around, Prelude};
-use crate::analysis::{jumps, scalars};
+use crate::analysis::{jumps, scalars, verdict};
 use crate::directive::{Directive, Kind, Level, Name};
-use crate::model::{Block, Expr, Procedure, Stmt, StmtKind, SymbolId};
+use crate::model::{Block, Expr, Procedure, Stmt, StmtKind, SymbolId, Variables};
 
 pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
     regions::replace(
@@ -141,6 +141,40 @@ fn outermost<'a>(block: &'a mut Block, found: &mut Vec<&'a mut Stmt>) {
     }
 }
 
+/// Whether the nest has `auto` loops, and is proved right as it stands however GCC shares them among the sizes that the user gave.
+fn leave_to_gcc(context: &mut Context<'_>, nest: &Stmt) -> bool {
+    let is_auto = |stmt: &Stmt| {
+        stmt.directive
+            .as_ref()
+            .is_some_and(|own| own.has(Name::Auto))
+    };
+    let needs_help = |stmt: &Stmt| {
+        let verdict = (stmt.as_loop()).map(|it| verdict::judge(context.facts(), it, |_| false));
+        let is_plain = verdict.is_some_and(|it| {
+            it.obstacle.is_none()
+                && it.reductions.is_empty()
+                && [it.private, it.last_values, it.flags]
+                    .iter()
+                    .all(Variables::is_empty)
+        });
+        stmt.repeats() && (is_auto(stmt) || stmt.directive.is_none()) && !is_plain
+    };
+    let is_left = nest.any(&is_auto)
+        && !nest.any(&needs_help)
+        && nest.live_out.is_empty()
+        && scalars::flow(context.facts(), &nest.blocks[0].stmts)
+            .written
+            .is_subset(&nest.declared());
+    if is_left {
+        let text = format!(
+            "{}: parallel, on the levels that GCC chooses for `auto`",
+            report::title(context.unit, nest)
+        );
+        context.messages.report(nest.span, text);
+    }
+    is_left
+}
+
 fn parallel(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> Stmt {
     let directive = region.own().clone();
     let is_sized = Level::PARALLEL
@@ -165,6 +199,9 @@ fn parallel(context: &mut Context<'_>, mut region: Stmt, around: &Around) -> Stm
         });
     let (mut versions, mut clauses) = (None, Vec::new());
     for stmt in loops {
+        if directive.has(Name::NumWorkers) && leave_to_gcc(context, stmt) {
+            continue;
+        }
         let setting = Setting::new(context, &directive, stmt, is_alone);
         let has_effects = directive
             .clauses

@@ -8,7 +8,7 @@ const MATHS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign c
     remainder rint round scalbn sin sinh sqrt tan tanh tgamma trunc cabs carg cexp cimag clog conj cpow creal csqrt \
     real imag norm arg huge_val inf nan";
 const GIVE_INTEGERS: &str = "labs llabs lround llround lrint llrint ilogb isnan isinf isinf_sign isfinite signbit \
-    popcount popcountl popcountll clz clzll ctz ctzll acc_on_device";
+    popcount popcountl popcountll clz clzll ctz ctzll acc_on_device goacc_parlevel_id goacc_parlevel_size";
 
 /// The type that a keyword or a standard name stands for.
 pub fn standard_type(words: &str) -> Option<Type> {
