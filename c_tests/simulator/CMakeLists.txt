@@ -42,6 +42,9 @@ acc_add_race(a_region_with_no_loop_directive "gangs on input" "writes: input.i. 
 acc_add_race(a_region_with_many_gangs_and_no_loop "gangs on input" "writes: input.7. .= 3" "reads: input.7. .= 3" "Every gang runs all")
 acc_add_race(a_search_that_any_iteration_may_answer "gangs on found" "writes: found = i" "writes: found = i" "make the write .atomic")
 acc_add_race(a_row_sum_that_all_gangs_share "gangs on sum" "reads: output.row. = sum" "writes: .*reduction" "uses it. Make it .private")
+acc_add_race(a_work_array_that_is_private_to_the_gang_alone "lanes on work" "writes: work.k. = input" "private to a gang" ".private. on the inner loop")
+acc_add_mistake(a_private_array_that_is_half_set STDERR "a read of work that nothing has written"
+  "reads it at mistakes.c:[0-9]+:  sum .= work" "^  It is private to a gang" "Set it before it is read")
 acc_add_mistake(create_in_place_of_copyin STDERR "a read of input that nothing has written"
   "reads it at mistakes.c:[0-9]+:  output.i. = input.i. / 2" "use .copy. or .copyin")
 acc_add_mistake(a_member_with_no_clause

@@ -157,6 +157,38 @@ CASE(a_row_sum_that_all_gangs_share)
     RIGHT(output[5] == 5 * ROWS);
 }
 
+CASE(a_work_array_that_is_private_to_the_gang_alone)
+{
+    int work[BINS];
+#pragma acc parallel loop gang private(work)
+    for (int row = 0; row < ROWS; row++) {
+        EITHER("acc loop vector", "acc loop vector private(work)")
+        for (int i = row * ROWS; i < (row + 1) * ROWS; i++) {
+            for (int k = 0; k < BINS; k++)
+                work[k] = input[i] + k;
+            output[i] = work[i % BINS];
+        }
+    }
+    RIGHT(output[5] == 11);
+}
+
+CASE(a_private_array_that_is_half_set)
+{
+    int work[ROWS];
+#pragma acc parallel loop gang num_workers(4) private(work)
+    for (int row = 0; row < ROWS; row++) {
+#pragma acc loop worker vector
+        for (int k = 0; k < CHOSEN(ROWS / 2, ROWS); k++)
+            work[k] = input[row * ROWS + k];
+        int sum = work[input[0]];
+#pragma acc loop worker vector reduction(+ : sum)
+        for (int k = 0; k < ROWS; k++)
+            sum += work[ROWS - 1 - k];
+        output[row] = sum;
+    }
+    RIGHT(output[0] == 2 + ROWS * (ROWS + 1) / 2);
+}
+
 CASE(create_in_place_of_copyin)
 {
     EITHER("acc parallel loop create(input)", "acc parallel loop copyin(input)")

@@ -74,7 +74,7 @@ pub(crate) enum Callee<'a> {
 
 /// A variable of which each gang has a copy.
 pub(crate) struct SharedVariable {
-    pub name: Arc<str>,
+    pub origin: Origin,
     pub bytes: usize,
     pub is_checked: bool,
 }
@@ -271,10 +271,11 @@ impl Program {
     }
 
     fn add_shared(&mut self, name: &str, bytes: usize) -> u64 {
+        let origin = Origin::Shared(name.into());
         self.shared.push(SharedVariable {
-            name: name.into(),
+            is_checked: origin.is_gang_private() || !is_internal(name),
+            origin,
             bytes,
-            is_checked: !is_internal(name),
         });
         (self.shared.len() as u64) << window::SHARED_GAP_BITS
     }

@@ -40,6 +40,7 @@ fn mapped(data: &Data) -> Option<&Mapped> {
 /// The name that the program's symbols give.
 fn symbol(data: &Data) -> Option<String> {
     let name = match &data.origin {
+        origin if origin.is_gang_private() => return None,
         // GCC numbers a function's variables, after a sign that PTX allows in a name.
         Origin::Variable(name) | Origin::Shared(name) => readable(name.split('$').next()?),
         Origin::Exposed => variable_name(HostAddr(data.start as usize))?,
@@ -57,9 +58,20 @@ fn provenance(name: &str, data: &Data) -> String {
         (Origin::Heap, None) => format!("It is {size} from `malloc` in a kernel."),
         (Origin::Exposed, None) => "It is in pinned or managed memory.".to_owned(),
         (Origin::Variable(_), None) => format!("It is a global variable of {size}."),
+        (origin, None) if origin.is_gang_private() => {
+            "It is private to a gang, whose workers and lanes all share it.".to_owned()
+        }
         (Origin::Shared(_), None) => {
             format!("Each gang has one {name}, of {size}, for all its threads.")
         }
+    }
+}
+
+/// A sentence on which element of the data is meant, where that can be told.
+fn element(data: &Data, offset: usize) -> String {
+    match data.origin.is_gang_private() {
+        true => String::new(),
+        false => format!("The element is at byte {offset}. "),
     }
 }
 
@@ -164,6 +176,9 @@ impl Reporter {
             Pattern::ScatteredUpdate => {
                 "Several iterations update one element. Make the update `atomic`."
             }
+            Pattern::Scratch if race.data.origin.is_gang_private() => {
+                "Each iteration sets it and then uses it. Make it `private` on the inner loop."
+            }
             Pattern::Scratch => {
                 "Each iteration sets it and then uses it. Make it `private` on the loop."
             }
@@ -185,7 +200,7 @@ impl Reporter {
             }
         };
         let element = match race.data.bytes > race.bytes {
-            true => format!("The element is at byte {}. ", race.offset),
+            true => element(&race.data, race.offset),
             false => String::new(),
         };
         format!(
@@ -207,9 +222,10 @@ impl Reporter {
             None => "Set it before it is read.",
         };
         format!(
-            "a read of {name} that nothing has written, in {}\n{}\nThe element is at byte {offset}. {}\n{remedy}",
+            "a read of {name} that nothing has written, in {}\n{}\n{}{}\n{remedy}",
             self.region(),
             self.access(reader),
+            element(data, offset),
             provenance(&name, data),
         )
     }
@@ -338,6 +354,7 @@ impl Reporter {
 fn unnamed(data: &Data) -> String {
     match mapped(data) {
         Some(mapped) => format!("the data at {}", mapped.host.start()),
+        None if data.origin.is_gang_private() => "a private variable".to_owned(),
         None => format!("the data at {:#x}", data.start),
     }
 }

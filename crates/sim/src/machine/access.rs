@@ -283,14 +283,17 @@ fn shared<'g>(
         copies.resize_with(index + 1, || None);
     }
     if copies[index].is_none() {
-        let origin = Origin::Shared(variable.name.clone());
         let mut segment = Segment::new(
             window::SHARED + ((index as u64 + 1) << window::SHARED_GAP_BITS),
             variable.bytes,
-            origin,
+            variable.origin.clone(),
         )?;
+        let shadow = match variable.origin.is_gang_private() {
+            true => Shadow::unwritten,
+            false => Shadow::written,
+        };
         segment.shadow =
-            (is_checked && variable.is_checked).then(|| Box::new(Shadow::written(variable.bytes)));
+            (is_checked && variable.is_checked).then(|| Box::new(shadow(variable.bytes)));
         copies[index] = Some(segment);
     }
     copies[index].as_mut()

@@ -42,6 +42,13 @@ pub struct Data {
     pub label: Option<Label>,
 }
 
+impl Origin {
+    /// Whether it is the one block in which GCC puts all of a gang's private variables.
+    pub fn is_gang_private(&self) -> bool {
+        matches!(self, Self::Shared(name) if &**name == "__gang_private_shared")
+    }
+}
+
 /// A piece of memory.
 pub struct Segment {
     pub data: Data,
