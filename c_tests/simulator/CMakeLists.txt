@@ -45,6 +45,7 @@ acc_add_race(a_row_sum_that_all_gangs_share "gangs on sum" "reads: output.row. =
 acc_add_race(a_work_array_that_is_private_to_the_gang_alone "lanes on work" "writes: work.k. = input" "private to a gang" ".private. on the inner loop")
 acc_add_mistake(a_private_array_that_is_half_set STDERR "a read of work that nothing has written"
   "reads it at mistakes.c:[0-9]+:  sum .= work" "^  It is private to a gang" "Set it before it is read")
+acc_add_race(two_gang_loops_in_one_region "gangs on output" "writes: output.i. = 2" "reads: input.i. = output" "put them in separate regions")
 acc_add_mistake(create_in_place_of_copyin STDERR "a read of input that nothing has written"
   "reads it at mistakes.c:[0-9]+:  output.i. = input.i. / 2" "use .copy. or .copyin")
 acc_add_mistake(a_member_with_no_clause

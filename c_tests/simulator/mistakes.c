@@ -189,6 +189,25 @@ CASE(a_private_array_that_is_half_set)
     RIGHT(output[0] == 2 + ROWS * (ROWS + 1) / 2);
 }
 
+CASE(two_gang_loops_in_one_region)
+{
+#pragma acc parallel
+    {
+#pragma acc loop
+        for (int i = 0; i < N; i++)
+            output[i] = 2 * input[i];
+#ifdef MENDED
+    }
+#pragma acc parallel
+    {
+#endif
+#pragma acc loop
+        for (int i = 0; i < N; i++)
+            input[i] = output[N - 1 - i];
+    }
+    RIGHT(input[0] == 2 * N);
+}
+
 CASE(create_in_place_of_copyin)
 {
     EITHER("acc parallel loop create(input)", "acc parallel loop copyin(input)")

@@ -199,12 +199,25 @@ impl Reporter {
                  or make the region `serial`."
             }
         };
+        let may_span_loops = first.thread.gang != second.thread.gang
+            && race.pattern != Pattern::RedundantGangs
+            && match (&first.location, &second.location) {
+                (Some(one), Some(other)) => self.sources.may_be_in_two_loops(one, other),
+                _ => true,
+            };
+        let split = match may_span_loops {
+            true => {
+                "Gangs do not wait for each other between loops. \
+                     Unless both accesses are in one gang loop, put them in separate regions. If they are:\n"
+            }
+            false => "",
+        };
         let element = match race.data.bytes > race.bytes {
             true => element(&race.data, race.offset),
             false => String::new(),
         };
         format!(
-            "a race between {between} on {name}, in {}\n{}\n{}\n{element}{}\n{remedy}",
+            "a race between {between} on {name}, in {}\n{}\n{}\n{element}{}\n{split}{remedy}",
             self.region(),
             self.access(first),
             self.access(second),

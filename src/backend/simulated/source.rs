@@ -54,6 +54,19 @@ impl Sources {
         filled.take(2).any(|line| is_atomic_directive(line))
     }
 
+    /// Whether two lines may be in different gang loops. Without their source, any two may.
+    pub fn may_be_in_two_loops(self, one: &Location, other: &Location) -> bool {
+        let (first, last) = (one.min(other), one.max(other));
+        if first.file != last.file {
+            return true;
+        }
+        let has_loop = |lines: Vec<String>| {
+            let mut between = lines.iter().skip(first.line as usize);
+            between.any(|line| may_start_gang_loop(line))
+        };
+        first.line != last.line && self.lines(last).is_none_or(has_loop)
+    }
+
     /// The name of what an access at `location` uses, where the line leaves no doubt.
     pub fn name(self, location: &Location, usage: Use) -> Option<String> {
         let mut line = self.line(location)?;
@@ -70,13 +83,26 @@ impl Sources {
     }
 }
 
-fn is_atomic_directive(line: &str) -> bool {
+/// The words that follow `acc` and `name`, if the line has that directive.
+fn directive(line: &str, name: &str) -> Option<Vec<String>> {
     let line = line.to_ascii_lowercase();
     let words = Vec::from_iter(
         line.split(|c: char| !c.is_ascii_alphabetic())
             .filter(|word| !word.is_empty()),
     );
-    words.windows(2).any(|pair| pair == ["acc", "atomic"])
+    let start = words.windows(2).position(|pair| pair == ["acc", name])?;
+    Some(words[start + 2..].iter().map(|&word| word.into()).collect())
+}
+
+fn is_atomic_directive(line: &str) -> bool {
+    directive(line, "atomic").is_some()
+}
+
+fn may_start_gang_loop(line: &str) -> bool {
+    directive(line, "loop").is_some_and(|words| {
+        let has = |clause: &str| words.iter().any(|word| word == clause);
+        has("gang") || !["worker", "vector", "seq"].into_iter().any(has)
+    })
 }
 
 fn name_in(line: &str, column: usize, usage: Use, is_fortran: bool) -> Option<&str> {
@@ -172,6 +198,14 @@ mod tests {
             name_in("a[i] = 1; b[i] = 2;", 16, Use::Write, false),
             Some("b")
         );
+    }
+
+    #[test]
+    fn a_loop_may_be_the_gangs_unless_it_names_another_level_alone() {
+        assert!(may_start_gang_loop("#pragma acc loop"));
+        assert!(may_start_gang_loop("!$ACC LOOP GANG VECTOR"));
+        assert!(!may_start_gang_loop("#pragma acc loop vector"));
+        assert!(!may_start_gang_loop("!$acc end loop"));
     }
 
     #[test]
