@@ -208,6 +208,40 @@ CASE(two_gang_loops_in_one_region)
     RIGHT(input[0] == 2 * N);
 }
 
+CASE(a_sum_into_one_element)
+{
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) {
+#ifdef MENDED
+#pragma acc atomic update
+#endif
+        output[2] += input[i];
+    }
+    RIGHT(output[2] == N * (N + 1) / 2);
+}
+
+CASE(a_histogram_of_the_size_of_a_complex_number)
+{
+    long halves[2] = {0, 0};
+#pragma acc parallel loop copy(halves)
+    for (int i = 0; i < N; i++) {
+#ifdef MENDED
+#pragma acc atomic update
+#endif
+        halves[input[i] % 2] += 1;
+    }
+    RIGHT(halves[1] == N / 2);
+}
+
+CASE(a_complex_sum_with_no_reduction)
+{
+    double _Complex total = 0;
+    EITHER("acc parallel loop copy(total)", "acc parallel loop reduction(+ : total)")
+    for (int i = 0; i < N; i++)
+        total += __builtin_complex(1.0, (double)input[i]);
+    RIGHT(__real__ total == N);
+}
+
 CASE(create_in_place_of_copyin)
 {
     EITHER("acc parallel loop create(input)", "acc parallel loop copyin(input)")

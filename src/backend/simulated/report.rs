@@ -161,6 +161,14 @@ impl Reporter {
         format!("{thread} {} it{at}", party.usage)
     }
 
+    /// Whether a `reduction` clause could name what is written. A complex number has the size of two elements.
+    fn is_on_scalar(&self, race: &Race) -> bool {
+        let writers = race.parties.iter().filter(|party| party.usage != Use::Read);
+        let mut lines = writers.filter_map(|party| party.location.as_ref());
+        let in_source = lines.find_map(|location| self.sources.assigns_variable(location));
+        in_source.unwrap_or(race.data.bytes == race.bytes)
+    }
+
     fn race(&self, race: &Race) -> String {
         let (name, [first, second]) = (self.name_for(&race.data, &race.parties), &race.parties);
         let between = match (first.thread, second.thread) {
@@ -169,6 +177,10 @@ impl Reporter {
             _ => "lanes",
         };
         let remedy = match race.pattern {
+            Pattern::Accumulation if !self.is_on_scalar(race) => {
+                "Several iterations update one element. Make the update `atomic`, \
+                 or use a scalar with a `reduction` clause and store that after the loop."
+            }
             Pattern::Accumulation => {
                 "Each iteration updates it. Give the loop a `reduction` clause for it, \
                  or if the loop uses the running value, make the update `atomic`."

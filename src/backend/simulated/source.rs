@@ -67,6 +67,11 @@ impl Sources {
         first.line != last.line && self.lines(last).is_none_or(has_loop)
     }
 
+    /// Whether a line assigns to a whole variable, and not to an element or member, if that can be told.
+    pub fn assigns_variable(self, location: &Location) -> Option<bool> {
+        assigns_variable(&self.line(location)?)
+    }
+
     /// The name of what an access at `location` uses, where the line leaves no doubt.
     pub fn name(self, location: &Location, usage: Use) -> Option<String> {
         let mut line = self.line(location)?;
@@ -138,6 +143,19 @@ fn name_in(line: &str, column: usize, usage: Use, is_fortran: bool) -> Option<&s
     arrays.all(|other| other == first).then_some(first)
 }
 
+fn assigns_variable(line: &str) -> Option<bool> {
+    let [at] = Vec::from_iter(assignments(line))[..] else {
+        return None;
+    };
+    let target = line[..at].trim_end();
+    let name = designator_before(target)?;
+    let before = target.strip_suffix(name);
+    Some(
+        !name.contains(['.', '%', '>'])
+            && before.is_some_and(|it| !it.ends_with(['*', '.', '%', '>'])),
+    )
+}
+
 /// Where each operator that assigns starts, outside all brackets.
 fn assignments(line: &str) -> impl Iterator<Item = usize> {
     let (bytes, mut depth) = (line.as_bytes(), 0);
@@ -206,6 +224,17 @@ mod tests {
         assert!(may_start_gang_loop("!$ACC LOOP GANG VECTOR"));
         assert!(!may_start_gang_loop("#pragma acc loop vector"));
         assert!(!may_start_gang_loop("!$acc end loop"));
+    }
+
+    #[test]
+    fn a_variable_is_told_from_a_part_of_one() {
+        for line in ["z += a[i];", "if (a(i) > m) m = a(i)", "n++;"] {
+            assert_eq!(assigns_variable(line), Some(true), "{line}");
+        }
+        for line in ["b[2] += x;", "s->n++;", "*p += x;", "c(1)%n = c(1)%n + 1"] {
+            assert_eq!(assigns_variable(line), Some(false), "{line}");
+        }
+        assert_eq!(assigns_variable("add(&total, x);"), None);
     }
 
     #[test]
