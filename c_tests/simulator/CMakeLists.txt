@@ -49,6 +49,8 @@ acc_add_race(two_gang_loops_in_one_region "gangs on output" "writes: output.i. =
 acc_add_race(a_sum_into_one_element "lanes on output" "reads: output.2. .= input" "writes: output.2. .= input" "one element. Make the update .atomic")
 acc_add_race(a_histogram_of_the_size_of_a_complex_number "lanes on halves" "reads: halves.input" "writes: halves.input" "one element. Make the update .atomic")
 acc_add_race(a_complex_sum_with_no_reduction "lanes on total" "reads: total .= " "writes: total .= " "Give the loop a .reduction. clause")
+acc_add_mistake(unwritten_values_that_reach_an_uploaded_array NO_STDERR "without uploading"
+  STDERR "a read of input that nothing has written" "Of 16.* of output" "came from other data that nothing had written")
 acc_add_mistake(create_in_place_of_copyin STDERR "a read of input that nothing has written"
   "reads it at mistakes.c:[0-9]+:  output.i. = input.i. / 2" "use .copy. or .copyin")
 acc_add_mistake(a_member_with_no_clause

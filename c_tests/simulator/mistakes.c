@@ -242,6 +242,14 @@ CASE(a_complex_sum_with_no_reduction)
     RIGHT(__real__ total == N);
 }
 
+CASE(unwritten_values_that_reach_an_uploaded_array)
+{
+    EITHER("acc parallel loop create(input) copy(output)", "acc parallel loop copyin(input) copy(output)")
+    for (int i = 0; i < N; i++)
+        output[i] = input[i];
+    RIGHT(output[9] == 10);
+}
+
 CASE(create_in_place_of_copyin)
 {
     EITHER("acc parallel loop create(input)", "acc parallel loop copyin(input)")

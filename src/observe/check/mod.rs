@@ -16,7 +16,7 @@ use super::switches::Reader;
 use super::units::counted;
 use super::{Action, Place, Record, Transfer, mappings, warn};
 use crate::address::{HostAddr, HostRange};
-use shadow::{Change, Shadow};
+use shadow::{Change, Parts, Shadow};
 
 pub use poison::POISON;
 
@@ -26,6 +26,7 @@ struct Watched {
     created: Place,
     last_copy: Place,
     shadow: Shadow,
+    uploaded: Parts,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +56,7 @@ pub(super) fn follow(record: &Record<'_>) {
                 created: place,
                 last_copy: place,
                 shadow: Shadow::new(host),
+                uploaded: Parts::default(),
             };
             watched.insert(host.start(), mapping);
         }
@@ -69,9 +71,10 @@ pub(super) fn follow(record: &Record<'_>) {
             };
             mapping.last_copy = place;
             let bytes = mapping.shadow.refresh(copied);
-            if let Action::Download(_) = event.action
-                && let Some(unwritten) = poison::find(bytes, copy.device)
-            {
+            if let Action::Upload(_) = event.action {
+                let offset = copied.start() - mapping.host.start();
+                mapping.uploaded.add(offset, copied.len());
+            } else if let Some(unwritten) = poison::find(bytes, copy.device) {
                 mapping.report_unwritten(record, copied, unwritten);
             }
         }
@@ -109,17 +112,26 @@ impl Watched {
 
     fn report_unwritten(&self, record: &Record<'_>, copied: HostRange, found: poison::Found) {
         if is_first(Finding::Unwritten, record.place) {
+            let offset = copied.start() - self.host.start() + found.first;
+            let cause = match self.uploaded.contains(offset) {
+                true => "They were uploaded, so their values came from other data that nothing had written. \
+                         Look for a `create` or `copyout` of what they are computed from."
+                    .to_owned(),
+                false => format!(
+                    "{} made the device's copy without uploading it. \
+                     Use `copy` or `copyin` there, or download only what the device writes.",
+                    self.created
+                ),
+            };
             warn(format_args!(
                 "{} downloads bytes that nothing wrote on {}\n\
                  Of {}, {} never written, the first at offset {}.\n\
-                 {} made the device's copy without uploading it. \
-                 Use `copy` or `copyin` there, or download only what the device writes.",
+                 {cause}",
                 record.place,
                 record.event.device,
                 NamedBytes(copied.start(), copied.len()),
                 counted(found.bytes as u64, "byte") + " were",
                 found.first,
-                self.created,
             ));
         }
     }

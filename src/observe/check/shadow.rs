@@ -17,12 +17,33 @@ pub enum Change {
     Freed,
 }
 
+/// Some parts of a mapping, by their start and end offsets; no two touch.
+#[derive(Default)]
+pub struct Parts(BTreeMap<usize, usize>);
+
+impl Parts {
+    pub fn add(&mut self, offset: usize, bytes: usize) {
+        let (mut start, mut end) = (offset, offset + bytes);
+        while let Some((&other, &other_end)) = self.0.range(..=end).next_back()
+            && other_end >= start
+        {
+            self.0.remove(&other);
+            (start, end) = (start.min(other), end.max(other_end));
+        }
+        self.0.insert(start, end);
+    }
+
+    pub fn contains(&self, offset: usize) -> bool {
+        let nearest = self.0.range(..=offset).next_back();
+        nearest.is_some_and(|(_, &end)| offset < end)
+    }
+}
+
 pub struct Shadow {
     host: HostRange,
     /// Empty until the first copy. The system backs only the pages that copies touch.
     bytes: Vec<u8>,
-    /// The start and end offsets of the parts that have been copied; no two touch.
-    copied: BTreeMap<usize, usize>,
+    copied: Parts,
 }
 
 impl Shadow {
@@ -30,7 +51,7 @@ impl Shadow {
         Self {
             host,
             bytes: Vec::new(),
-            copied: BTreeMap::new(),
+            copied: Parts::default(),
         }
     }
 
@@ -40,14 +61,7 @@ impl Shadow {
             self.bytes = vec![0; self.host.len()];
         }
         let offset = part.start() - self.host.start();
-        let (mut start, mut end) = (offset, offset + part.len());
-        while let Some((&other, &other_end)) = self.copied.range(..=end).next_back()
-            && other_end >= start
-        {
-            self.copied.remove(&other);
-            (start, end) = (start.min(other), end.max(other_end));
-        }
-        self.copied.insert(start, end);
+        self.copied.add(offset, part.len());
         let bytes = &mut self.bytes[offset..][..part.len()];
         part.read(bytes);
         bytes
@@ -58,7 +72,7 @@ impl Shadow {
         let from = part.start() - self.host.start();
         let to = from + part.len();
         let mut buffer = vec![0; STEP.min(part.len())];
-        self.copied.range(..to).find_map(|(&start, &end)| {
+        self.copied.0.range(..to).find_map(|(&start, &end)| {
             let (start, end) = (start.max(from), end.min(to));
             if start < end && !pages::are_mapped(self.host.start() + start, end - start) {
                 return Some(Change::Freed);
