@@ -51,6 +51,7 @@ acc_add_race(a_histogram_of_the_size_of_a_complex_number "lanes on halves" "read
 acc_add_race(a_complex_sum_with_no_reduction "lanes on total" "reads: total .= " "writes: total .= " "Give the loop a .reduction. clause")
 acc_add_mistake(unwritten_values_that_reach_an_uploaded_array NO_STDERR "without uploading"
   STDERR "a read of input that nothing has written" "Of 16.* of output" "came from other data that nothing had written")
+acc_add_mistake(a_private_bit_field_that_is_not_set STDERR "that nothing has written" "reads it at mistakes.c:[0-9]+:  return flags->kind")
 acc_add_mistake(create_in_place_of_copyin STDERR "a read of input that nothing has written"
   "reads it at mistakes.c:[0-9]+:  output.i. = input.i. / 2" "use .copy. or .copyin")
 acc_add_mistake(a_member_with_no_clause

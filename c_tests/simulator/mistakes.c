@@ -250,6 +250,30 @@ CASE(unwritten_values_that_reach_an_uploaded_array)
     RIGHT(output[9] == 10);
 }
 
+struct flags {
+    unsigned kind : 3, count : 12, is_set : 1;
+};
+
+#pragma acc routine seq
+__attribute__((noipa)) static int kind_of(struct flags *flags)
+{
+    return flags->kind;
+}
+
+/* Setting a bit field loads the unwritten bits around it, which is no mistake. */
+CASE(a_private_bit_field_that_is_not_set)
+{
+#pragma acc parallel loop gang
+    for (int row = 0; row < ROWS; row++) {
+        struct flags flags;
+#ifdef MENDED
+        flags.kind = row % BINS;
+#endif
+        output[row] = kind_of(&flags);
+    }
+    RIGHT(output[11] == 3);
+}
+
 CASE(create_in_place_of_copyin)
 {
     EITHER("acc parallel loop create(input)", "acc parallel loop copyin(input)")

@@ -30,7 +30,8 @@ pub struct Visit {
     pub is_atomic: bool,
     /// Whether it leaves the value as it was.
     pub is_silent: bool,
-    pub is_in_library: bool,
+    /// Whether it may only be moving bytes, as a library's `memcpy` or a store to a bit field does.
+    pub may_be_unwritten: bool,
     pub offset: usize,
     pub bytes: usize,
 }
@@ -85,8 +86,7 @@ impl Checker {
             bytes,
             ..
         } = visit;
-        // A library's `memcpy` may copy what is unwritten, and so may an exchange.
-        if usage != Use::Write && shadow.is_unwritten(offset, bytes) && !visit.is_in_library {
+        if usage != Use::Write && shadow.is_unwritten(offset, bytes) && !visit.may_be_unwritten {
             self.note_unwritten(data, visit);
         }
         if usage != Use::Read {

@@ -240,7 +240,7 @@ impl<'a> Runner<'_, 'a, '_> {
                     usage,
                     is_atomic: access.is_atomic || self.gang.clock.holds_lock(thread),
                     is_silent: old == new,
-                    is_in_library: strand.frame.routine.is_library,
+                    may_be_unwritten: strand.frame.routine.is_library || access.keeps_bits,
                     offset,
                     bytes: size,
                 };

@@ -134,7 +134,7 @@ impl<'a> Runner<'_, 'a, '_> {
                 usage,
                 is_atomic: access.is_atomic,
                 is_silent: false,
-                is_in_library: strand.frame.routine.is_library,
+                may_be_unwritten: strand.frame.routine.is_library || access.keeps_bits,
                 offset: 0,
                 bytes: access.bytes.into(),
             };

@@ -58,6 +58,7 @@ impl<'a> Runner<'_, 'a, '_> {
                 bytes,
                 align: 1,
                 is_volatile: false,
+                keeps_bits: false,
                 is_atomic: false,
             };
             self.visit(strand, &access, lane, address, Use::Read, |old| old)

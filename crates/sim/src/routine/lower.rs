@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::steps::{Access, Action, Barrier, Collective, Control, Parameter, Pc, Routine, Step};
-use super::{guesses, order};
+use super::{bit_fields, guesses, order};
 use crate::arithmetic::atomic::Update;
 use crate::arithmetic::{self, Compute, Operands};
 use crate::fault::Cause;
@@ -32,6 +32,7 @@ struct Lowering<'a> {
     /// What holds the address of each variable.
     locals: FxHashMap<Local, Source>,
     guesses: FxHashSet<Register>,
+    bit_fields: FxHashSet<Register>,
     carry: Slot,
     next_temporary: Slot,
     guard: Option<(Source, bool)>,
@@ -62,6 +63,7 @@ pub fn lower(object: &Object, function: &Function) -> Routine {
         constants: FxHashMap::default(),
         locals: FxHashMap::default(),
         guesses: guesses::registers(&object.module, function),
+        bit_fields: bit_fields::registers(function),
         carry: stack_top + 1,
         next_temporary: 0,
         guard: None,
@@ -389,6 +391,10 @@ impl Lowering<'_> {
             align: instruction.bytes() as u8,
             is_volatile,
             is_atomic,
+            keeps_bits: instruction
+                .results
+                .iter()
+                .any(|each| self.bit_fields.contains(each)),
         };
         if is_update {
             let operands = [from[1], *from.last()?];

@@ -1,5 +1,6 @@
 //! A function as the machine runs it: a list of steps over numbered registers.
 
+mod bit_fields;
 mod guesses;
 mod lower;
 mod order;

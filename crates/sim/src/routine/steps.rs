@@ -57,6 +57,8 @@ pub struct Access {
     pub is_volatile: bool,
     /// Whether it is part of an atomic operation, and so races with no other such.
     pub is_atomic: bool,
+    /// Whether it loads the bits around a bit field, only to store them again.
+    pub keeps_bits: bool,
 }
 
 impl Access {
