@@ -271,8 +271,10 @@ impl Scheduler<'_, '_> {
         // With a set number of gangs, a program may count on the order within each.
         let is_safe = verdict.obstacle.is_none()
             || (!region.has(Name::NumGangs) && !verdict.is_opaque && verdict.carried.is_empty());
+        let asks_its_place = |part: &Expr| matches!(&part.kind, ExprKind::Call(callee) if callee.name.starts_with("goacc_parlevel"));
         levels_of(stmt).contains(&Level::Gang)
             && is_safe
+            && !stmt.any(&|inner| inner.exprs.iter().any(|it| it.any(&asks_its_place)))
             && self.setting.is_alone
             && region
                 .value(Name::VectorLength)
