@@ -46,6 +46,12 @@ foreach(module IN ITEMS cudafor cublas cusparse cufft curand)
 endforeach()
 
 add_dependencies(module_cudafor fake_cudart)
+# A later gfortran refuses the call as it compiles.
+if(ACC_GCC_VERSION LESS 15)
+  add_module_test(module_refusal refusal.f90)
+  add_dependencies(module_refusal fake_cudart)
+  acc_add_test(module_refusal ON fake FAILS "a c_ptr after an array")
+endif()
 add_dependencies(module_nvtx nvtx_injection)
 acc_add_test(module_nvtx ON host ENV NVTX_INJECTION64_PATH=lib/libnvtx_injection.so
   STDOUT "^range 0: outer$" "^range 1: coloured$" "^range 2: pushed$" "^range 3: from C$" "^range 4: event$"

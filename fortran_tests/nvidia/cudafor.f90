@@ -31,8 +31,6 @@ program cudafor_module
     call ok(cudaStreamCreate(stream), 'cudaStreamCreate')
     call shift(c_loc(counts(2)), c_loc(counts(n)), transfer(stream, c_null_ptr))
     call check(all(counts(:3) == [1, n, 3]), 'one element was copied')
-  case ('a_pointer_after_an_array_is_refused') ! ON fake FAILS "a c_ptr after an array"
-    found = cudaMemcpy(counts, c_loc(counts(n)), 1)
   case default
     call unknown_case()
   end select
