@@ -273,6 +273,22 @@ CASE(a_write_in_another_case_of_a_switch_keeps_the_order)
     for (int i = 0; i < 300; i++) CHECK_EQ(seen[i], i - i % 2);
 }
 
+__attribute__((noipa)) static void leave_at_once(long *restrict a, const long *b, int first, int n)
+{
+#pragma acc parallel num_gangs(1) copy(a[0 : n]) copyin(b[0 : n])
+    for (int i = first; i < n; i++) {
+        if (i >= first) break;
+        a[i] = b[i];
+    }
+}
+
+CASE(a_region_that_is_optimised_to_nothing_keeps_its_addresses)
+{
+    long a[70] = {[3] = 1}, b[70] = {[3] = 2};
+    leave_at_once(a, b, 3, 70);
+    CHECK_EQ(a[3], 1);
+}
+
 __attribute__((noipa)) static void update_around_workers(long *a, const long *b, int n)
 {
 #pragma acc parallel loop gang num_workers(8) copy(a[0 : 4 * n]) copyin(b[0 : n])

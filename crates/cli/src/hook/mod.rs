@@ -56,7 +56,7 @@ pub fn run(program: &str, language: Language, arguments: Vec<OsString>) -> Resul
         Language::Cxx => crate::language::Language::Cxx,
         Language::Fortran => crate::language::Language::Fortran,
     }));
-    let job = Job {
+    let mut job = Job {
         compiler: real_compiler(&driver, program, &driver_options)?,
         arguments,
         driver_options,
@@ -65,14 +65,15 @@ pub fn run(program: &str, language: Language, arguments: Vec<OsString>) -> Resul
     let is_compilation = !["-E", "--help", "--output-pch"]
         .iter()
         .any(|word| job.arguments.has(word) || job.arguments.value(word).is_some());
+    let rewrites =
+        is_compilation && job.arguments.is_on("openacc") && !job.was_given("-Mnorewrite");
+    // -fopenacc turns this analysis on for GCC's own `kernels`, which the front end replaces. With it, a region
+    // that is optimised to nothing is launched with addresses that were never stored.
+    if rewrites && !job.arguments.has("-fipa-pta") {
+        job.arguments.add(["-fno-ipa-pta"]);
+    }
     let next = match job.arguments.input() {
-        Some(_)
-            if !is_compilation
-                || !job.arguments.is_on("openacc")
-                || job.was_given("-Mnorewrite") =>
-        {
-            Next::AsAsked
-        }
+        Some(_) if !rewrites => Next::AsAsked,
         Some(input) if language == Language::Fortran => fortran::compile(&job, input.as_ref())?,
         Some(input) => c::compile(&job, input.as_ref())?,
         None => Next::AsAsked,
