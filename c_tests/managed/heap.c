@@ -125,7 +125,8 @@ CASE(each_way_to_allocate_is_managed_and_aligned)
         free(grown);
     }
     volatile size_t too_many = SIZE_MAX;
-    CHECK(!malloc(too_many) && !calloc(too_many, 2));
+    void *volatile refused[] = {malloc(too_many), calloc(too_many, 2)};
+    CHECK(!refused[0] && !refused[1]);
 }
 
 CASE(blocks_pass_between_the_program_and_libraries) // ON emulated fake gpu
