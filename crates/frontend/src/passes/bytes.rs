@@ -5,7 +5,7 @@
 use super::Context;
 use super::objects::{preceded, rewrite};
 use super::regions::slice;
-use crate::directive::{Kind, Name};
+use crate::directive::{Clause, Kind, Name};
 use crate::model::{
     Attributes, Entity, Expr, ExprKind, Procedure, Stmt, SymbolId, Type, Unit, Variables,
 };
@@ -48,6 +48,19 @@ fn add_implied(unit: &Unit, region: &mut Stmt) {
     }
 }
 
+/// GCC maps the last item first. It cannot see that the bytes are the object, and a newer one
+/// would map a member pointer by itself before them.
+fn put_last(clauses: &mut [Clause], is_object: impl Fn(&Expr) -> bool) {
+    let Some(last) = clauses.iter().rposition(|clause| clause.name.moves_data()) else {
+        return;
+    };
+    for clause in clauses.iter_mut().filter(|clause| clause.name.moves_data()) {
+        clause.arguments.sort_by_key(&is_object);
+    }
+    clauses[..=last]
+        .sort_by_key(|clause| clause.name.moves_data() && clause.arguments.iter().any(&is_object));
+}
+
 fn respell(unit: &mut Unit, mut stmt: Stmt) -> Stmt {
     if stmt
         .directive_kind()
@@ -72,11 +85,16 @@ fn respell(unit: &mut Unit, mut stmt: Stmt) -> Stmt {
             }
         });
     }
+    let as_bytes = |unit: &Unit, item: &Expr| {
+        variable_of(item)
+            .filter(|it| !moved.contains(it) && is_unmappable(unit, &unit.type_of(item)))
+    };
+    put_last(&mut stmt.own_mut().clauses, |item| {
+        as_bytes(unit, item).is_some()
+    });
     let clauses = (stmt.own_mut().clauses.iter_mut()).filter(|clause| clause.name.moves_data());
     for item in clauses.flat_map(|clause| &mut clause.arguments) {
-        let Some(variable) = variable_of(item)
-            .filter(|it| !moved.contains(it) && is_unmappable(unit, &unit.type_of(item)))
-        else {
+        let Some(variable) = as_bytes(unit, item) else {
             continue;
         };
         let is_section = item.kind == ExprKind::Element;
