@@ -289,6 +289,23 @@ CASE(a_region_that_is_optimised_to_nothing_keeps_its_addresses)
     CHECK_EQ(a[3], 1);
 }
 
+CASE(reductions_keep_all_128_bits)
+{
+    unsigned __int128 total = 0;
+    __int128_t rows[4];
+#pragma acc kernels
+    for (int i = 0; i < N; i++) total += (unsigned __int128)i << 64 | 1;
+#pragma acc parallel loop gang
+    for (int j = 0; j < 4; j++) {
+        __int128_t row = 0;
+#pragma acc loop vector reduction(+ : row)
+        for (int i = 0; i < N; i++) row -= j;
+        rows[j] = row;
+    }
+    CHECK(total == ((unsigned __int128)(N * (N - 1) / 2) << 64 | N));
+    CHECK(rows[3] == -3 * N);
+}
+
 __attribute__((noipa)) static void update_around_workers(long *a, const long *b, int n)
 {
 #pragma acc parallel loop gang num_workers(8) copy(a[0 : 4 * n]) copyin(b[0 : n])

@@ -361,6 +361,21 @@ contains
     !$acc end kernels
     call check(sum(a) == 5 * rows - 4 .and. total == rows - 1, 'the array and the scalar have changed')
   end subroutine
+
+  subroutine wide_integers()
+    integer(16) :: a(n), total, largest
+    integer :: i
+    a = [(ishft(int(i, 16), 64) - i, i = 1, n)]
+    largest = 0
+    !$acc kernels
+    total = sum(a)
+    !$acc end kernels
+    !$acc parallel loop reduction(max:largest)
+    do i = 1, n
+      largest = max(largest, a(i))
+    end do
+    call check(total == sum(a) .and. largest == a(n), 'the sum and the maximum are exact')
+  end subroutine
 end module
 
 program loops
@@ -406,6 +421,8 @@ program loops
     call device_bounds()
   case ('a_write_through_associate_is_kept')
     call second_names()
+  case ('reductions_keep_all_128_bits')
+    call wide_integers()
   case default
     call unknown_case()
   end select

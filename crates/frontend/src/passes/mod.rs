@@ -33,6 +33,7 @@ mod schedule;
 mod sizes;
 mod threads;
 mod views;
+mod wide_reductions;
 
 use self::context::Context;
 use crate::analysis::{calls, liveness};
@@ -68,6 +69,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("members_of_kernels", members::inherit),
     ("sizes", sizes::run),
     // What GCC rejects or gets wrong becomes something that it gets right.
+    ("wide_reductions", wide_reductions::run),
     ("lookups", lookups::run),
     ("declared", declared::run),
     ("data_calls", data_calls::run),

@@ -210,6 +210,7 @@ pub fn directive_text(unit: &Unit, stmt: &Stmt) -> Option<String> {
 pub fn type_name(unit: &Unit, of: &Type) -> String {
     match of {
         Type::Integer(8) if !unit.is_fortran() => "long".to_owned(),
+        Type::Integer(16) if !unit.is_fortran() => "__int128_t".to_owned(),
         Type::Pointer(_) => "void *".to_owned(),
         _ if !unit.is_fortran() => "int".to_owned(),
         Type::Integer(kind) => format!("integer({kind})"),

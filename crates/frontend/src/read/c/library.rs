@@ -19,6 +19,7 @@ pub fn standard_type(words: &str) -> Option<Type> {
         .and_then(|rest| rest.strip_suffix("_t"));
     Some(match words {
         _ if has("long") && has("double") => Type::Unknown,
+        _ if has("__int128") || has("__int128_t") || has("__uint128_t") => Type::Integer(16),
         _ if has("double") => Type::Real(8),
         _ if has("float") => Type::Real(4),
         _ if has("bool") || has("_Bool") => Type::Logical(1),

@@ -103,7 +103,7 @@ fn scalar_type(spec: &str) -> Type {
         words.next().unwrap_or_default(),
     );
     match (name, second.parse()) {
-        ("INTEGER", Ok(kind @ ..=8)) => Type::Integer(kind),
+        ("INTEGER", Ok(kind)) => Type::Integer(kind),
         ("REAL", Ok(kind @ ..=8)) => Type::Real(kind),
         ("COMPLEX", Ok(kind @ ..=8)) => Type::Complex(kind),
         ("LOGICAL", Ok(kind)) => Type::Logical(kind),
