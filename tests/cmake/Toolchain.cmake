@@ -12,6 +12,9 @@ file(MAKE_DIRECTORY ${ACC_STAGE}/bin ${ACC_STAGE}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${ACC_STAGE}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${ACC_STAGE}/lib)
 set(CMAKE_SKIP_RPATH ON)
+# A GPU bundle may bring its own C library. This kind of path serves the libraries that a program loads too.
+file(WRITE ${CMAKE_BINARY_DIR}/own-libc.options "--disable-new-dtags -rpath $ORIGIN/../libc\n")
+add_link_options(LINKER:@${CMAKE_BINARY_DIR}/own-libc.options)
 
 # acc_stage(<file>...) makes scripts or data available to tests as bin/<name>.
 function(acc_stage)
