@@ -113,6 +113,8 @@ pub enum Error {
         geometry: Geometry,
         most_workers: u32,
     },
+    #[error("kernel {0} has more than 32 lanes, and calls a routine that GCC compiled for 32")]
+    TooManyLanes(String),
     #[error(
         "variable {name} has {on_device} bytes on the device, but is paired with {host}: GCC's two tables of declare variables disagree"
     )]
@@ -196,7 +198,9 @@ impl Error {
             | Self::NotSimulated(_)
             | Self::VariableMismatch { .. }
             | Self::LimitRefused { .. } => ErrorCode::DeviceInit,
-            Self::TooManyWorkers { .. } | Self::KernelFailed(_) => ErrorCode::Execution,
+            Self::TooManyLanes(_) | Self::TooManyWorkers { .. } | Self::KernelFailed(_) => {
+                ErrorCode::Execution
+            }
             Self::Driver { .. }
             | Self::DownloadLost(_)
             | Self::DriverGone

@@ -39,6 +39,8 @@ foreach(level IN ITEMS O0 O2)
   acc_add_program(kernels_${level} SOURCES kernels.c HARNESS MODES preloaded OPTIONS -${level} LIBRARIES m)
   acc_add_cases(kernels_${level} ON fake gpu LABELS optimizer)
 endforeach()
+acc_add_program(long_vectors SOURCES long_vectors.c HARNESS MODES preloaded OPTIONS -O0 LIBRARIES m)
+acc_add_cases(long_vectors ON gpu LABELS optimizer)
 
 # Regions of the kinds that applications have, against the host.
 foreach(level IN ITEMS O0 O1 O2 O3)

@@ -76,6 +76,7 @@ pub fn advice(error: &Error, device: Option<&Device>) -> Vec<String> {
         (Error::TooManyWorkers { .. }, _) => lines(&[
             "Lower num_workers or vector_length. GOMP_OPENACC_DIM sets only the workers that no clause fixes.",
         ]),
+        (Error::TooManyLanes(_), _) => lines(&["Give the region vector_length(32)."]),
         (Error::LimitRefused { .. }, _) => lines(&[
             "Lower ACC_RS_STACKSIZE or ACC_RS_HEAPSIZE. The heap is fixed once a kernel has used it.",
         ]),

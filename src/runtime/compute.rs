@@ -163,6 +163,9 @@ fn shape<'a>(
     values: &Values,
 ) -> Result<Launch<'a>> {
     let (name, kernel) = (function.name(), function.kernel()?);
+    if kernel.facts.is_too_wide {
+        return Err(Error::TooManyLanes(name.to_owned()));
+    }
     let demand = |shape| {
         kernel
             .facts

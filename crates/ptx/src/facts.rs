@@ -72,6 +72,8 @@ pub struct KernelFacts {
     pub rewritten_reductions: usize,
     /// Whether an update remains in which threads take turns.
     pub serialises: bool,
+    /// Whether its vector is longer than a `worker` or `gang` routine that it calls can serve.
+    pub is_too_wide: bool,
     /// The loops that its gangs share.
     pub gang_loops: GangLoops,
     /// Whether each gang has much to do before them.

@@ -20,6 +20,7 @@ const PASSES: &[(&str, Level, Pass)] = &[
     ("early_loads", Mended, passes::early_loads::run),
     ("updates", Mended, passes::updates::run),
     ("call_barrier", Mended, passes::call_barrier::run),
+    ("long_vectors", Mended, passes::long_vectors::run),
     ("pin_products", Mended, passes::pin_products::run),
     ("maths", Full, passes::maths::run),
     ("inline", Mended, passes::inline::routines),

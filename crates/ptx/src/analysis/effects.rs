@@ -4,6 +4,7 @@ use std::ops::BitOr;
 
 use cranelift_entity::SecondaryMap;
 
+use super::idioms::LANES;
 use crate::ir::{Function, Instruction, Modifier, Module, Op, Operand, Space, Special, Symbol};
 
 /// The ways in which code depends on other threads.
@@ -17,6 +18,8 @@ pub struct Effects {
     pub uses_lanes: bool,
     /// It may wait for what another thread writes.
     pub may_wait: bool,
+    /// It shares a loop among lanes. Unlike the others, this is never assumed of code that is unseen.
+    pub has_vector_loop: bool,
 }
 
 impl Effects {
@@ -28,6 +31,7 @@ impl Effects {
             uses_block: has(&[".shared", "bar.sync", "barrier."]),
             uses_lanes: true,
             may_wait: true,
+            has_vector_loop: false,
         }
     }
 
@@ -53,6 +57,8 @@ impl Effects {
             may_wait: opcode.op == Op::Atom
                 || opcode.is_fence()
                 || opcode.op == Op::Ld && is_ordered.iter().any(|&each| opcode.has(each)),
+            has_vector_loop: opcode.op == Op::Forked
+                && instruction.sources[0] == Operand::Immediate(LANES),
         };
         for source in &instruction.sources {
             let variable = match *source {
@@ -83,6 +89,7 @@ impl BitOr for Effects {
             uses_block: self.uses_block || other.uses_block,
             uses_lanes: self.uses_lanes || other.uses_lanes,
             may_wait: self.may_wait || other.may_wait,
+            has_vector_loop: self.has_vector_loop || other.has_vector_loop,
         }
     }
 }
@@ -95,7 +102,8 @@ pub struct Summaries {
 
 impl Summaries {
     /// Summaries in which any function that is not recorded has the effects `unseen`.
-    pub fn new(unseen: Effects) -> Self {
+    pub fn new(mut unseen: Effects) -> Self {
+        unseen.has_vector_loop = false;
         let known = SecondaryMap::new();
         Self { known, unseen }
     }
@@ -105,14 +113,15 @@ impl Summaries {
         self.known[function] = Some(effects);
     }
 
+    /// The effects of the routine that one instruction calls.
+    pub fn of_call(&self, call: &Instruction) -> Effects {
+        (call.callee().and_then(|it| self.known[it])).unwrap_or(self.unseen)
+    }
+
     /// The effects of the routines that a function calls.
     pub fn of_callees(&self, function: &Function) -> Effects {
         let calls = function.instructions().filter(|each| each.op() == Op::Call);
-        let each = calls.map(|call| {
-            call.callee()
-                .and_then(|it| self.known[it])
-                .unwrap_or(self.unseen)
-        });
+        let each = calls.map(|call| self.of_call(call));
         each.fold(Effects::default(), BitOr::bitor)
     }
 

@@ -4,12 +4,9 @@
 //! Nothing keeps the first worker from doing so before the others have read it. All threads make the
 //! call and meet at a barrier after it, so they can meet at the same one before.
 
-use crate::analysis::idioms::WORKERS;
+use crate::analysis::idioms::after_call_by_workers;
 use crate::context::Context;
-use crate::ir::{Function, Instruction, Op, Operand};
-
-/// The bits of a mark that say "for workers" and "around a call".
-const WORKERS_CALL: u64 = WORKERS | 8;
+use crate::ir::{Function, Instruction, Op};
 
 /// Runs the pass.
 pub fn run(_: &mut Context, function: &mut Function) -> bool {
@@ -32,12 +29,7 @@ pub fn run(_: &mut Context, function: &mut Function) -> bool {
 
 /// The barrier that follows, if `instructions` start with such a call. Old code's is two instructions by now.
 fn barrier_after(instructions: &[Instruction]) -> Option<Vec<Instruction>> {
-    let (call, rest) = instructions.split_first()?;
-    (call.op() == Op::Call && call.guard.is_none()).then_some(())?;
-    let mut rest = rest.iter().skip_while(|each| each.opcode.is_pure());
-    let mark = rest.next().filter(|each| each.op() == Op::Joining)?;
-    matches!(mark.sources[0], Operand::Immediate(bits) if bits & WORKERS_CALL == WORKERS_CALL)
-        .then_some(())?;
+    let rest = after_call_by_workers(instructions)?;
     let rest = rest.skip_while(|each| each.opcode.is_pure());
     let barrier = Vec::from_iter(
         rest.take_while(|each| matches!(each.op(), Op::Bar | Op::Barrier))

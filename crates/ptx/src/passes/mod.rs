@@ -8,6 +8,7 @@ pub mod early_loads;
 pub mod frame_copies;
 pub mod global_atomics;
 pub mod inline;
+pub mod long_vectors;
 pub mod loop_tests;
 pub mod maths;
 pub mod neighbours;
