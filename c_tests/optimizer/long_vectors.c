@@ -41,6 +41,32 @@ CASE(a_vector_routine_runs_each_iteration_once)
         CHECK_EQ(a[i], 1 + LENGTH);
 }
 
+#pragma acc routine vector
+static int fibonacci(int n)
+{
+    return n > 1 ? fibonacci(n - 1) + fibonacci(n - 2) : n;
+}
+
+#pragma acc routine gang
+static void raise_by_gangs(double *a, int n)
+{
+#pragma acc loop gang vector
+    for (int i = 0; i < n; i++)
+        a[i]++;
+}
+
+CASE(routines_with_no_barrier_are_served)
+{
+    double a[LENGTH] = {0}, zero = 0;
+#pragma acc parallel num_gangs(2) vector_length(128) copy(a)
+    {
+        int six = 6 * exp(zero);
+        raise_by_gangs(a, LENGTH / 8 * fibonacci(six));
+    }
+    for (int i = 0; i < LENGTH; i++)
+        CHECK_EQ(a[i], 1);
+}
+
 CASE(a_worker_routine_is_refused) // FAILS "calls a routine that GCC compiled for 32"
 {
     double a[ROWS * LENGTH] = {0}, zero = 0;

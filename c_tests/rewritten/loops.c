@@ -306,6 +306,22 @@ CASE(reductions_keep_all_128_bits)
     CHECK(rows[3] == -3 * N);
 }
 
+#pragma acc routine worker
+__attribute__((noipa)) static void raise_each(double *a, int n)
+{
+#pragma acc loop worker vector
+    for (int i = 0; i < n; i++) a[i]++;
+}
+
+CASE(a_long_vector_is_shortened_for_a_routine)
+{
+    double *a = counting(N);
+#pragma acc parallel num_gangs(1) num_workers(2) vector_length(128) copy(a[0 : N])
+    raise_each(a, N * exp(a[0]));
+    for (int i = 0; i < N; i++) CHECK_EQ(a[i], i + 1);
+    free(a);
+}
+
 __attribute__((noipa)) static void update_around_workers(long *a, const long *b, int n)
 {
 #pragma acc parallel loop gang num_workers(8) copy(a[0 : 4 * n]) copyin(b[0 : n])

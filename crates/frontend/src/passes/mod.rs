@@ -33,7 +33,7 @@ mod schedule;
 mod sizes;
 mod threads;
 mod views;
-mod wide_reductions;
+mod wide_integers;
 
 use self::context::Context;
 use crate::analysis::{calls, liveness};
@@ -69,7 +69,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("members_of_kernels", members::inherit),
     ("sizes", sizes::run),
     // What GCC rejects or gets wrong becomes something that it gets right.
-    ("wide_reductions", wide_reductions::run),
+    ("wide_integers", wide_integers::run),
     ("lookups", lookups::run),
     ("declared", declared::run),
     ("data_calls", data_calls::run),

@@ -1,6 +1,6 @@
 //! Moves the sizes on loops, as in `vector(128)`, to their `parallel` construct, where GCC wants them.
 
-use super::{Context, regions};
+use super::{Context, regions, schedule};
 use crate::directive::{Clause, Level, Name};
 use crate::model::{Attributes, Expr, ExprKind, Procedure};
 
@@ -23,6 +23,7 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
         let inner = region.blocks[0]
             .sole()
             .and_then(|sole| sole.directive.clone());
+        let calls_lanes = schedule::coarsest_called(context.unit, &region) != Level::Seq;
         let directive = region.own_mut();
         // One directive cannot both map a variable and make it private.
         if let Some(inner) = inner.filter(|inner| {
@@ -46,6 +47,16 @@ pub fn run(context: &mut Context<'_>, procedure: &mut Procedure) {
         {
             if !directive.has(size.name) && directive.kind != crate::directive::Kind::Serial {
                 directive.clauses.push(size);
+            }
+        }
+        // GCC compiles a routine for its default of 32 lanes, and does not always hold the caller to that.
+        if calls_lanes {
+            let is_long = |size: &Expr| size.as_integer().is_none_or(|lanes| lanes > 32);
+            let length = (directive.clauses.iter_mut()).filter(|it| it.name == Name::VectorLength);
+            for size in length.flat_map(|clause| &mut clause.arguments) {
+                if is_long(size) && !size.has_effects() {
+                    *size = Expr::integer(32);
+                }
             }
         }
         // Gangs in several dimensions are as many in one.

@@ -18,8 +18,10 @@ pub struct Effects {
     pub uses_lanes: bool,
     /// It may wait for what another thread writes.
     pub may_wait: bool,
-    /// It shares a loop among lanes. Unlike the others, this is never assumed of code that is unseen.
+    /// It shares a loop among lanes. This and the next are never assumed of code that is unseen.
     pub has_vector_loop: bool,
+    /// It waits at a barrier for other warps.
+    pub has_barrier: bool,
 }
 
 impl Effects {
@@ -31,7 +33,7 @@ impl Effects {
             uses_block: has(&[".shared", "bar.sync", "barrier."]),
             uses_lanes: true,
             may_wait: true,
-            has_vector_loop: false,
+            ..Self::default()
         }
     }
 
@@ -49,9 +51,11 @@ impl Effects {
         let opcode = instruction.opcode;
         let is_warp_barrier = opcode.has(Modifier::Warp);
         let is_ordered = [Modifier::Volatile, Modifier::Relaxed, Modifier::Acquire];
+        let has_barrier = matches!(opcode.op, Op::Bar | Op::Barrier) && !is_warp_barrier;
         let mut effects = Self {
             knows_its_place: false,
-            uses_block: matches!(opcode.op, Op::Bar | Op::Barrier) && !is_warp_barrier,
+            has_barrier,
+            uses_block: has_barrier,
             uses_lanes: matches!(opcode.op, Op::Shfl | Op::Vote | Op::Activemask)
                 || is_warp_barrier,
             may_wait: opcode.op == Op::Atom
@@ -90,6 +94,7 @@ impl BitOr for Effects {
             uses_lanes: self.uses_lanes || other.uses_lanes,
             may_wait: self.may_wait || other.may_wait,
             has_vector_loop: self.has_vector_loop || other.has_vector_loop,
+            has_barrier: self.has_barrier || other.has_barrier,
         }
     }
 }
@@ -103,7 +108,7 @@ pub struct Summaries {
 impl Summaries {
     /// Summaries in which any function that is not recorded has the effects `unseen`.
     pub fn new(mut unseen: Effects) -> Self {
-        unseen.has_vector_loop = false;
+        (unseen.has_vector_loop, unseen.has_barrier) = (false, false);
         let known = SecondaryMap::new();
         Self { known, unseen }
     }

@@ -16,22 +16,22 @@ const BROADCAST_BUFFER: &str = "__oacc_bcast";
 pub const WORKERS: u64 = 2;
 /// The one that says "for lanes".
 pub const LANES: u64 = 4;
-/// The bits of a mark that say "for workers" and "around a call".
-const WORKERS_CALL: u64 = WORKERS | 8;
+const AROUND_A_CALL: u64 = 8;
 
 /// The mask of a whole warp.
 pub const ALL_LANES: Operand = Operand::Immediate(0xffff_ffff);
 
-/// What follows the mark that ends it, if `instructions` start with a call of a `worker` or `gang` routine.
-pub fn after_call_by_workers(
+/// If `instructions` start with a call that workers or lanes make together, the bits of the mark that ends it, and what follows.
+pub fn shared_call(
     instructions: &[Instruction],
-) -> Option<impl Iterator<Item = &Instruction>> {
+) -> Option<(u64, impl Iterator<Item = &Instruction>)> {
     let (call, rest) = instructions.split_first()?;
     (call.op() == Op::Call && call.guard.is_none()).then_some(())?;
     let mut rest = rest.iter().skip_while(|each| each.opcode.is_pure());
-    let mark = rest.next().filter(|each| each.op() == Op::Joining)?;
-    matches!(mark.sources[0], Operand::Immediate(bits) if bits & WORKERS_CALL == WORKERS_CALL)
-        .then_some(rest)
+    match rest.next().filter(|each| each.op() == Op::Joining)?.sources[0] {
+        Operand::Immediate(bits) if bits & AROUND_A_CALL != 0 => Some((bits, rest)),
+        _ => None,
+    }
 }
 
 /// Whether an instruction gives each lane the value that lane 0 has in the same register.

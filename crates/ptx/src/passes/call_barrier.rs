@@ -4,7 +4,7 @@
 //! Nothing keeps the first worker from doing so before the others have read it. All threads make the
 //! call and meet at a barrier after it, so they can meet at the same one before.
 
-use crate::analysis::idioms::after_call_by_workers;
+use crate::analysis::idioms::{WORKERS, shared_call};
 use crate::context::Context;
 use crate::ir::{Function, Instruction, Op};
 
@@ -29,7 +29,7 @@ pub fn run(_: &mut Context, function: &mut Function) -> bool {
 
 /// The barrier that follows, if `instructions` start with such a call. Old code's is two instructions by now.
 fn barrier_after(instructions: &[Instruction]) -> Option<Vec<Instruction>> {
-    let rest = after_call_by_workers(instructions)?;
+    let (_, rest) = shared_call(instructions).filter(|(levels, _)| levels & WORKERS != 0)?;
     let rest = rest.skip_while(|each| each.opcode.is_pure());
     let barrier = Vec::from_iter(
         rest.take_while(|each| matches!(each.op(), Op::Bar | Op::Barrier))

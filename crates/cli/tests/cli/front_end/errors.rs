@@ -79,3 +79,28 @@ fn nesting_past_the_limits_is_refused_by_name() {
     .exits(1)
     .reports("nest more than 200 deep");
 }
+
+#[test]
+fn a_reduction_of_128_bits_in_a_template_is_refused() {
+    let project = Project::new();
+    let sum = "template <class T> T sum(int n) {\n  T s = 0;\n#pragma acc parallel loop\n\
+        for (int i = 0; i < n; i++) s += i;\n  return s;\n}\n";
+    let of = |name: &str| format!("{sum}template {name} sum<{name}>(int);\n");
+    compile(&project, "long.cpp", &of("long")).is_clean();
+    compile(&project, "wide.cpp", &of("__int128"))
+        .exits(1)
+        .reports("wide.cpp:4:")
+        .reports("cannot_reduce_128_bits");
+}
+
+#[test]
+fn a_value_of_128_bits_does_not_crash_gcc_in_an_inner_loop() {
+    let text = "void fill(__int128 *restrict to) {\n#pragma acc parallel loop copyout(to[0:160])\n\
+        for (int j = 0; j < 4; j++) {\n  __int128 row = (__int128)j << 64;\n\
+        for (int i = 0; i < 40; i++) to[j * 40 + i] = row + i;\n}\n}\n\
+        int main(void) { __int128 to[160]; fill(to); return to[127] != ((__int128)3 << 64) + 7; }\n";
+    let project = Project::new();
+    project.write("main.c", text);
+    finish(&mut project.acc_rs("cc -O0 main.c")).is_clean();
+    finish(&mut project.acc_rs("run --simulate 1 ./a.out")).is_clean();
+}

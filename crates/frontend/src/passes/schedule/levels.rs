@@ -54,9 +54,15 @@ pub fn levels_of(stmt: &Stmt) -> Vec<Level> {
 
 /// The coarsest level that the loops and routines inside `stmt` have been given.
 pub fn coarsest_inside(unit: &Unit, stmt: &Stmt) -> Level {
-    let mut coarsest = Level::Seq;
+    let mut coarsest = coarsest_called(unit, stmt);
     stmt.blocks[0]
         .walk(&mut |inner| coarsest = levels_of(inner).into_iter().fold(coarsest, Level::min));
+    coarsest
+}
+
+/// The coarsest level of the routines that `stmt` calls.
+pub fn coarsest_called(unit: &Unit, stmt: &Stmt) -> Level {
+    let mut coarsest = Level::Seq;
     stmt.walk_exprs(&mut |expr| {
         if let ExprKind::Call(callee) = &expr.kind {
             let names = [&callee.name].into_iter().chain(&callee.specifics);

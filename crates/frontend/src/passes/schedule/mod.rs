@@ -11,7 +11,7 @@ mod nest;
 mod opening;
 mod report;
 
-pub use self::levels::{are_few, in_order};
+pub use self::levels::{are_few, coarsest_called, in_order};
 use self::nest::{Plan, Setting};
 use super::Context;
 use super::regions::{self, Around, Prelude};
