@@ -72,9 +72,10 @@ $(BENCH)/bin/relaxation_multicore: bench/programs/relaxation.F90 $(BENCH)/object
 	@mkdir -p $(@D)
 	$(BENCH)/prefix/bin/acc-rs fc -acc=multicore $(BENCH_FLAGS) $(wordlist 1,2,$^) -o $@
 
+# The wrappers align loops too. Without that, where a loop happens to lie decides which program is faster.
 $(BENCH)/bin/relaxation_openmp: bench/programs/relaxation.F90 $(BENCH)/objects/harness.o
 	@mkdir -p $(@D)
-	$(FC) -fopenmp -foffload=disable -no-pie $(BENCH_FLAGS) $^ -o $@
+	$(FC) -fopenmp -foffload=disable -no-pie -falign-loops=32 $(BENCH_FLAGS) $^ -o $@
 
 ci: bench-runner-test bench-programs
 

@@ -164,6 +164,8 @@ impl Translation {
                 "-Mmulticore=only"
             };
             self.arguments.push(option.into());
+            // A short loop that lies across two cache lines of code can take twice as long.
+            self.defaults.push("-falign-loops=32".into());
         }
         if self.openacc {
             self.defaults.push("-O2".into());
