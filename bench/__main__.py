@@ -41,7 +41,7 @@ def _measure(options: argparse.Namespace) -> Results:
         sys.exit("--rounds must be at least 1")
     if options.one_core:
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    results = Results(gpu_name(), len(os.sched_getaffinity(0)), options.rounds)
+    results = Results(gpu_name(), len(os.sched_getaffinity(0)), 0)
     bench = Bench(options.folder.resolve(), options.library.resolve(), options.timeout, results)
 
     start = time.monotonic()
@@ -60,7 +60,8 @@ def _measure(options: argparse.Namespace) -> Results:
             bench.compare_with_twin(program, round_number)
         if LOOPS in options.programs:
             bench.loops(round_number, has_cuda=has_cuda_loops)
-        print(f"Round {round_number + 1} ended at {time.monotonic() - start:.0f} s", flush=True)
+        results.rounds += 1
+        print(f"Round {results.rounds} ended at {time.monotonic() - start:.0f} s", flush=True)
         if options.json:
             results.save(options.json)
     return results
