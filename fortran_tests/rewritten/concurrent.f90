@@ -89,6 +89,54 @@ contains
     end do
     call check(all(last == [(501 + 2 * j, j = 1, 2000)]), 'nor where each has its own copy')
   end subroutine
+
+  subroutine work_arrays_under_conditions()
+    type :: pair
+      integer :: first, second
+    end type
+    integer, parameter :: sides = 7
+    integer, save :: flags(sides), list(7), kept(3)
+    type(pair), save :: both
+    integer :: found(2000), i, j, count
+    do concurrent (j = 1:2000)
+      flags(:) = 1
+      if (mod(j, 2) == 0) flags(3) = 0
+      found(j) = 0
+      do i = 1, sides
+        found(j) = found(j) + flags(i)
+      end do
+    end do
+    call check(all(found == [(6 + mod(j, 2), j = 1, 2000)]), 'an element that only some iterations change')
+    found = 0
+    do concurrent (j = 1:2000, mod(j, 3) == 0)
+      kept(:) = j
+      found(j) = sum(kept)
+    end do
+    call check(all(found == [(merge(3 * j, 0, mod(j, 3) == 0), j = 1, 2000)]), 'an array that only some iterations fill')
+    do concurrent (j = 1:2000)
+      count = 0
+      do i = 1, 7
+        if (mod(i + j, 7) > 1) cycle
+        count = count + 1
+        list(count) = j
+      end do
+      found(j) = sum(list(:count))
+    end do
+    call check(all(found == [(2 * j, j = 1, 2000)]), 'a list whose length varies')
+    do concurrent (j = 1:2000)
+      both%first = j
+      do i = 1, 2
+        both%second = i * j
+        if (i == 2) found(j) = both%first + both%second
+      end do
+    end do
+    call check(all(found == [(3 * j, j = 1, 2000)]), 'a structure')
+    do concurrent (j = 1:2000, j == 77)
+      kept(:) = j
+      found(j) = sum(kept)
+    end do
+    call check(all(kept == 77), 'what one iteration alone sets stays set')
+  end subroutine
 end module
 
 program concurrent
@@ -108,6 +156,8 @@ program concurrent
     call placement(index(program_name, 'stdpar') > 0)
   case ('each_iteration_has_its_own_work_array')
     call work_array()
+  case ('a_work_array_is_never_shared_by_iterations_that_run_at_once')
+    call work_arrays_under_conditions()
   case default
     call unknown_case()
   end select

@@ -165,6 +165,9 @@ impl Integers<'_> {
                     .then(|| self.polynomial(expr.base(), false))
                     .flatten()
             }
+            (&ExprKind::Variable(symbol), _) if let Some(value) = self.named_integer(symbol) => {
+                Some(value.into())
+            }
             (ExprKind::Variable(symbol), _) => self.values.get(symbol).cloned(),
             _ => None,
         };
@@ -176,6 +179,14 @@ impl Integers<'_> {
             (fits && is_scalar && self.is_invariant(expr))
                 .then(|| self.atoms.invariant(self.unit, expr))
         })
+    }
+
+    /// The value of a Fortran constant. The bounds of arrays come with such names already replaced.
+    fn named_integer(&self, symbol: SymbolId) -> Option<i64> {
+        let entity = &self.unit.symbols[symbol];
+        (entity.attributes.contains(Attributes::CONSTANT) && entity.of.is_integer())
+            .then_some(())?;
+        entity.value.split('_').next()?.parse().ok()
     }
 
     pub fn range_of(&mut self, counted: Loop<'_>) -> Range {

@@ -24,7 +24,7 @@ pub struct Verdict {
     pub flags: Variables,
     /// The scalars that it reads and writes, and that are none of the above.
     pub carried: Variables,
-    /// Whether it is a `do concurrent` whose iterations all write one array, of which they cannot have copies.
+    /// Whether it is a `do concurrent` whose iterations work in one array or structure, of which they cannot have copies.
     pub shares_work_array: bool,
     /// Whether it has effects that the model cannot see.
     pub is_opaque: bool,
@@ -88,9 +88,11 @@ pub fn judge(facts: Facts<'_>, counted: Loop<'_>, can_test: impl Fn(&Expr) -> bo
             },
         }
     };
-    verdict.shares_work_array = (verdict.written.iter()).any(|&array| {
-        !work_arrays.contains(&array) && !reduced.contains(&array) && is_left_undefined(array)
-    });
+    let is_shared = |&array: &SymbolId| {
+        !(work_arrays.contains(&array) || reduced.contains(&array) || unit.is_scalar(array))
+    };
+    verdict.shares_work_array = concurrent.is_some()
+        && (work_arrays::in_common_use(facts, counted, &survey).iter()).any(is_shared);
     verdict.private.extend(work_arrays);
     let of_effects = survey.obstacle.as_ref().map(|(span, phrase)| {
         let line = unit.source.line_at(span.start).origin.line;

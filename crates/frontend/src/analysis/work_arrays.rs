@@ -3,8 +3,10 @@
 use super::accesses::{self, Access, Range, Step, Subscript, Survey};
 use super::affine::{extreme, facts_of};
 use super::polynomial::Polynomial;
-use super::{Facts, structures};
-use crate::model::{Attributes, Procedure, Shape, Stmt, SymbolId, Type, Unit, Variables};
+use super::{Facts, scalars, structures};
+use crate::model::{
+    Attributes, Expr, ExprKind, Loop, Procedure, Shape, Stmt, SymbolId, Type, Unit, Variables,
+};
 
 /// The longest dimension whose elements may be set one statement at a time.
 const MOST_SINGLE_WRITES: i128 = 64;
@@ -30,9 +32,45 @@ pub fn is_candidate(unit: &Unit, symbol: SymbolId) -> bool {
     (is_array || structures::is_plain(unit, of)) && !unit.has(symbol, seen_elsewhere)
 }
 
-/// Whether a `do concurrent` of so many `indexes` reads `array`, and sets the same elements in each iteration.
+/// The variables that a loop both writes and reads at places that do not follow from its index.
+pub fn in_common_use(facts: Facts<'_>, counted: Loop<'_>, survey: &Survey) -> Variables {
+    let own = values_of_an_iteration(facts, counted);
+    let is_own_place = |part: &Expr| {
+        // Sections that start alike overlap, wherever they end.
+        let start = |it: &Expr| match it.kind {
+            ExprKind::Range => it.operands[0].reads_any(&own),
+            _ => it.reads_any(&own),
+        };
+        part.is_selection() && part.subscripts().iter().any(start)
+    };
+    let roots = |is_write| -> Variables {
+        let shared = (survey.accesses.iter()).filter(|it| !it.is_private && !it.is_atomic);
+        let common =
+            shared.filter(|it| it.is_write == is_write && !it.reference.any(&is_own_place));
+        common.filter_map(|it| it.root).collect()
+    };
+    &roots(true) & &roots(false)
+}
+
+/// The index of a loop, and the variables whose values are computed from it.
+fn values_of_an_iteration(facts: Facts<'_>, counted: Loop<'_>) -> Variables {
+    let (mut own, mut known) = (Variables::from_iter([counted.counter.index]), 0);
+    while std::mem::replace(&mut known, own.len()) < own.len() {
+        counted.stmt.blocks[0].walk(&mut |stmt| match stmt.as_loop() {
+            Some(inner) if inner.first.reads_any(&own) => _ = own.insert(inner.counter.index),
+            None if stmt.exprs.iter().any(|expr| expr.reads_any(&own)) => {
+                own.extend(scalars::flow_of_exprs(facts, &stmt.exprs).written);
+                own.extend(stmt.as_assignment().and_then(|(target, ..)| target.root()));
+            }
+            _ => {}
+        });
+    }
+    own
+}
+
+/// Whether a `do concurrent` of so many `indexes` reads `array`, and each iteration sets all that any sets of it.
 ///
-/// Fortran leaves those undefined after the loop.
+/// Fortran leaves those elements undefined after the loop.
 pub fn is_left_undefined(unit: &Unit, survey: &Survey, array: SymbolId, indexes: usize) -> bool {
     let is_same_in_each = |access: &&Access| {
         let (own, inner) = access
@@ -63,6 +101,8 @@ pub fn is_left_undefined(unit: &Unit, survey: &Survey, array: SymbolId, indexes:
         .iter()
         .filter(|access| access.root == Some(array)))
     .partition(|access| access.is_write);
+    let (certain, others): (Vec<&Access>, Vec<_>) = (writes.iter().copied())
+        .partition(|access| is_same_in_each(access) && access.context.conditions.is_empty());
     let (of, hidden) = (
         &unit.symbols[array].of,
         Attributes::INDIRECT | Attributes::OVERLAID | Attributes::UNNAMEABLE | Attributes::DECLARED,
@@ -73,10 +113,7 @@ pub fn is_left_undefined(unit: &Unit, survey: &Survey, array: SymbolId, indexes:
         && survey.reads_outside.is_none()
         && !reads.is_empty()
         && writes.iter().all(|access| !access.is_atomic)
-        && writes.iter().all(is_same_in_each)
-        && writes
-            .iter()
-            .all(|access| access.context.conditions.is_empty())
+        && (others.iter()).all(|other| is_set_before(unit, survey, other, &certain))
 }
 
 fn interval(value: &Polynomial, ranges: &[Range]) -> Interval {
@@ -206,7 +243,7 @@ pub(super) fn annotate(facts: Facts<'_>, procedure: &mut Procedure) {
     procedure.body.walk(&mut |stmt| {
         if stmt.is_compute() {
             stmt.walk_exprs(&mut |expr| {
-                if matches!(expr.kind, crate::model::ExprKind::Assign(_)) {
+                if matches!(expr.kind, ExprKind::Assign(_)) {
                     arrays.extend(
                         expr.base()
                             .root()
@@ -250,7 +287,7 @@ fn unfilled(
 ) -> Variables {
     let mut found = Variables::default();
     for expr in &stmt.exprs {
-        let is_store = expr.kind == crate::model::ExprKind::Assign(None)
+        let is_store = expr.kind == ExprKind::Assign(None)
             && expr.base().root().is_some_and(|root| {
                 !expr.operands[1].mentions(root)
                     && !expr

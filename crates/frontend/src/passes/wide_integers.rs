@@ -38,13 +38,11 @@ fn in_device_code(context: &mut Context<'_>, code: &mut Block) {
         }
         let reduced = Vec::from_iter(stmt.own().listed(Name::Reduction));
         let type_of = |symbol: SymbolId| context.unit.symbols[symbol].of.scalar().clone();
-        let is_shared = |symbol: &SymbolId| {
-            !stmt.declared().contains(symbol)
-                && !stmt.own().listed(Name::Private).any(|it| it == *symbol)
-        };
+        let mut own = stmt.declared();
+        own.extend(stmt.own().listed(Name::Private));
         let passed = (reduced.iter().copied())
             .find(|&symbol| type_of(symbol) == Type::Integer(16))
-            .or_else(|| wide.iter().copied().find(is_shared));
+            .or_else(|| wide.iter().copied().find(|symbol| !own.contains(symbol)));
         if let Some(symbol) = passed {
             drop_lanes(stmt.own_mut());
             let name = context.unit.shown_name(symbol);
