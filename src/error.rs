@@ -46,6 +46,10 @@ pub enum Error {
         "a captured region copies back the local scalar {0}, which may be gone when the graph is replayed"
     )]
     CapturedScalar(HostRange),
+    #[error(
+        "a captured region starts by reading a 64-bit stride or offset that is present on the device"
+    )]
+    CapturedStride,
 
     #[error("{0} is a null pointer")]
     NullPointer(&'static str),
@@ -115,6 +119,8 @@ pub enum Error {
     },
     #[error("kernel {0} has more than 32 lanes, and calls a routine that GCC compiled for 32")]
     TooManyLanes(String),
+    #[error("kernel {0} reduces a 128-bit integer across lanes, and GCC has it lose the high bits")]
+    WideReduction(String),
     #[error(
         "variable {name} has {on_device} bytes on the device, but is paired with {host}: GCC's two tables of declare variables disagree"
     )]
@@ -183,6 +189,7 @@ impl Error {
             }
             Self::ForeignStream
             | Self::CapturedScalar(_)
+            | Self::CapturedStride
             | Self::TooFew { .. }
             | Self::NotMappedByProgram(_)
             | Self::SharedMemory
@@ -198,9 +205,10 @@ impl Error {
             | Self::NotSimulated(_)
             | Self::VariableMismatch { .. }
             | Self::LimitRefused { .. } => ErrorCode::DeviceInit,
-            Self::TooManyLanes(_) | Self::TooManyWorkers { .. } | Self::KernelFailed(_) => {
-                ErrorCode::Execution
-            }
+            Self::TooManyLanes(_)
+            | Self::WideReduction(_)
+            | Self::TooManyWorkers { .. }
+            | Self::KernelFailed(_) => ErrorCode::Execution,
             Self::Driver { .. }
             | Self::DownloadLost(_)
             | Self::DriverGone

@@ -170,3 +170,31 @@ CASE(a_null_pointer_is_not_taken_for_a_value) // ON fake
         nulls += !launch.arguments[slot].address;
     CHECK_EQ(nulls, 1); /* `reads` alone */
 }
+
+/* The kernel takes the stride from its parameter, whether or not it is present. */
+static void mark_every(const long *stride, int queue)
+{
+#pragma acc parallel present(values) copyin(stride[0 : 1]) async(queue)
+    {
+        long step = *stride;
+#pragma acc loop gang vector
+        for (int i = 0; i < 10; i++)
+            values[i * step] += (double)step;
+    }
+}
+
+CASE(a_present_stride_is_the_one_that_an_earlier_kernel_set)
+{
+    static long stride = 2;
+    acc_copyin(values, sizeof values);
+    mark_every(&stride, QUEUE);
+    acc_create(&stride, sizeof stride);
+    delay(QUEUE);
+#pragma acc parallel present(stride) num_gangs(1) async(QUEUE)
+    stride = 7;
+    mark_every(&stride, QUEUE);
+    acc_wait(QUEUE);
+#pragma acc update self(values)
+    for (int i = 0; i < COUNT; i++)
+        CHECK_EQ(values[i], (i < 20 && i % 2 == 0) * 2 + (i < 70 && i % 7 == 0) * 7);
+}

@@ -47,6 +47,9 @@ foreach(level IN ITEMS O0 O1 O2 O3)
   acc_add_program(applications_${level} SOURCES applications.c HARNESS MODES preloaded OPTIONS -${level})
   acc_add_cases(applications_${level} ON gpu LABELS optimizer)
 endforeach()
+# As GCC 13 and later compile them by default.
+acc_add_program(applications_unrolled SOURCES applications.c HARNESS MODES preloaded OPTIONS -O2 -funroll-loops)
+acc_add_cases(applications_unrolled ON gpu LABELS optimizer)
 
 # The maths against MPFR: its source on the host, and what the optimiser puts in a kernel on a GPU.
 find_library(MPFR libmpfr.a)

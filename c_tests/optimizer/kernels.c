@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static volatile int million = 1000000, thousand = 1000, thirty_two = 32;
@@ -182,4 +183,83 @@ CASE(wide_integers_are_divided_exactly)
         CHECK(with_sign[i][0] == left / right && with_sign[i][1] == left % right);
         CHECK(without[i][0] == left / (unsigned long)right && without[i][1] == left % (unsigned long)right);
     }
+}
+
+static int visits_with_a_step_on_the_device(int step, int gangs)
+{
+    int n = 500 * step, visits[500] = {0}, right = 0;
+#pragma acc data copyin(step)
+#pragma acc parallel loop gang vector num_gangs(gangs) copy(visits) present(step)
+    for (int i = 0; i < n; i += step)
+        visits[i / step]++;
+    for (int k = 0; k < 500; k++)
+        right += visits[k] == 1;
+    return right;
+}
+
+CASE(a_step_that_just_fits_is_served) // ON gpu
+{
+    CHECK_EQ(visits_with_a_step_on_the_device(million, 50), 500);
+}
+
+CASE(a_step_whose_product_overflows_is_an_error) // ON gpu NO_SANITIZER "the kernel traps" FAILS "small num_gangs"
+{
+    visits_with_a_step_on_the_device(million, 140);
+}
+
+CASE(a_step_whose_sum_overflows_is_an_error) // ON gpu NO_SANITIZER "the kernel traps" FAILS "small num_gangs"
+{
+    visits_with_a_step_on_the_device(million, 60);
+}
+
+CASE(a_reduction_that_would_lose_its_high_bits_is_an_error) // FAILS "128-bit integer across lanes"
+{
+    __extension__ unsigned __int128 sum = 0;
+    int n = thousand;
+#pragma acc parallel loop gang vector reduction(+ : sum)
+    for (int i = 0; i < n; i++)
+        sum += (unsigned long)i << 40;
+    CHECK(sum >> 40 == 499500);
+}
+
+__attribute__((noipa)) static void soil_the_stack(void)
+{
+    volatile char bytes[4096];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = 0x55;
+}
+
+/* From -O1 on, GCC stores neither the address nor the size of data that the region does not use. */
+__attribute__((noipa)) static void greet(__attribute__((unused)) long *unused, int n)
+{
+#pragma acc parallel num_gangs(1) copy(unused[0 : n])
+    printf("hello\n");
+}
+
+CASE(a_region_that_uses_none_of_its_data_runs) // STDOUT ^hello
+{
+    long values[70] = {7};
+    soil_the_stack();
+    greet(values, 70);
+    CHECK_EQ(values[0], 7);
+}
+
+CASE(divisions_of_64_bits_are_exact) // ON gpu
+{
+    enum { N = 64 * 64 * 4 };
+    static unsigned long top[N], bottom[N], quotient[N], rest[N];
+    unsigned long random = 1;
+    for (int i = 0; i < N; i++) {
+        random = random * 6364136223846793005 + 1442695040888963407;
+        bottom[i] = (i & 1 ? random : ~0UL) >> (i >> 2 & 63) | (i & 2) / 2;
+        bottom[i] += !bottom[i];
+        top[i] = (i & 2 ? random * random : ~0UL) >> (i >> 8);
+        if (i % 5 == 0)
+            top[i] -= top[i] % bottom[i] + i % 3;
+    }
+#pragma acc parallel loop copyin(top, bottom) copyout(quotient, rest)
+    for (int i = 0; i < N; i++)
+        quotient[i] = top[i] / bottom[i], rest[i] = top[i] % bottom[i];
+    for (int i = 0; i < N; i++)
+        CHECK(quotient[i] == top[i] / bottom[i] && rest[i] == top[i] % bottom[i]);
 }

@@ -19,7 +19,7 @@ use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::error::{Error, Result};
 use crate::ids::Geometry;
 use crate::image::{Image, Region, Variable};
-use acc_ptx::{KernelFacts, Packing};
+use acc_ptx::{KernelFacts, PACKED_BLOCK, Packing};
 
 /// Every allocation of a backend starts at a multiple of this.
 pub const ALLOCATION_ALIGNMENT: usize = 256;
@@ -269,9 +269,6 @@ pub enum Parameters<'a> {
     /// The memory in which each of an OpenMP kernel's threads has a stack, and the size of one.
     Stacks(DeviceAddr, usize),
 }
-
-/// The threads of a full block that holds several gangs.
-pub const PACKED_BLOCK: u32 = 128;
 
 /// The threads of a kernel's full block, unless those are open, and the gangs in it.
 fn full_block(packing: Packing, gang_size: Option<u32>) -> (Option<u32>, u32) {

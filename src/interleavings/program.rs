@@ -7,7 +7,7 @@ use crate::address::{DeviceAddr, HostAddr, HostRange};
 use crate::backend::{Backend, Cpu};
 use crate::ids::{Geometry, QueueId};
 use crate::image::Region;
-use crate::runtime::clause::{Clause, Data};
+use crate::runtime::clause::{Clause, Data, PerClause};
 use crate::runtime::compute::{self, Compute};
 use crate::runtime::data::{self, Directive, Lifetime};
 use crate::runtime::waits::{self, Waits};
@@ -99,7 +99,10 @@ pub fn add(term: Data, sum: Data, queue: QueueId) {
         waits: &Waits::none(),
         stays_on_host: false,
     };
-    let mut clauses = [term.into(), sum.into(), Clause::Value(sum.host.len())];
+    let read = |clauses: &mut PerClause<_>| {
+        clauses.extend([term.into(), sum.into(), Clause::Value(sum.host.len())]);
+        Ok(())
+    };
     // SAFETY: the region does not touch its arguments.
-    unsafe { compute::run(&construct, &mut clauses) }.unwrap();
+    unsafe { compute::run(&construct, read) }.unwrap();
 }

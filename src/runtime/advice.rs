@@ -70,6 +70,9 @@ pub fn advice(error: &Error, device: Option<&Device>) -> Vec<String> {
         (Error::CapturedScalar(_), _) => lines(&[
             "Keep it on the device with a data construct around the capture and the replays, or make it private.",
         ]),
+        (Error::CapturedStride, _) => {
+            lines(&["Make it firstprivate, or read it inside the region's loop."])
+        }
         (Error::NotContiguous, _) => {
             lines(&["Pass the whole array, or a section that leaves no gaps."])
         }
@@ -77,6 +80,9 @@ pub fn advice(error: &Error, device: Option<&Device>) -> Vec<String> {
             "Lower num_workers or vector_length. GOMP_OPENACC_DIM sets only the workers that no clause fixes.",
         ]),
         (Error::TooManyLanes(_), _) => lines(&["Give the region vector_length(32)."]),
+        (Error::WideReduction(_), _) => lines(&[
+            "Build with acc-rs cc or acc-rs fc, or give the loop gang or worker without vector.",
+        ]),
         (Error::LimitRefused { .. }, _) => lines(&[
             "Lower ACC_RS_STACKSIZE or ACC_RS_HEAPSIZE. The heap is fixed once a kernel has used it.",
         ]),
@@ -155,14 +161,11 @@ fn failed_kernel(device: &Device) -> Vec<String> {
     } else {
         "It may be"
     };
-    let name = |region| {
-        device
-            .images
-            .function(region, Dialect::OpenAcc)
-            .or_else(|_| device.images.function(region, Dialect::OpenMp))
-            .map(|function| function.name().to_owned())
-            .unwrap_or_default()
+    let function = |region| {
+        let of_openacc = device.images.function(region, Dialect::OpenAcc);
+        (of_openacc.or_else(|_| device.images.function(region, Dialect::OpenMp))).ok()
     };
+    let name = |region| function(region).map_or(String::new(), |it| it.name().to_owned());
     let listed = suspects.iter().take(MOST_LISTED);
     let mut lines: Vec<_> = listed
         .map(|&(region, place)| format!("{heading} {}, at {place}", name(region)))
@@ -174,6 +177,14 @@ fn failed_kernel(device: &Device) -> Vec<String> {
         ),
         1 => {}
         _ => lines.push("Set ACC_RS_SYNCHRONOUS=1 to find which.".to_owned()),
+    }
+    let mut functions = suspects.iter().filter_map(|&(region, _)| function(region));
+    if functions.any(|it| it.kernel().is_ok_and(|kernel| kernel.facts.checks_steps)) {
+        lines.push(
+            "If a loop's step is in the thousands, give the region a small num_gangs: \
+             the kernel stops where step times threads would overflow the loop's type."
+                .to_owned(),
+        );
     }
     if device.id.kind != DeviceKind::Simulated {
         lines.extend([

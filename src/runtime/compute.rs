@@ -1,9 +1,11 @@
 //! Compute constructs: map the data, run the region, and release the data.
 
+use acc_ptx::Fault;
+
 use super::argument_cache::ArgumentCache;
 use super::arguments::{Arguments, layout};
 use super::by_value::Values;
-use super::clause::Clause;
+use super::clause::{Clause, PerClause};
 use super::data::{self, Entered, Lifetime};
 use super::images::RegionKernel;
 use super::waits::{self, Waits};
@@ -33,13 +35,18 @@ pub struct Compute<'a> {
     pub stays_on_host: bool,
 }
 
-/// Carries out a compute construct with these data clauses, on the thread's device.
+/// Carries out a compute construct on the thread's device. `read` lists its data clauses.
+///
+/// That is called only if the region may use them, since GCC may otherwise leave their addresses unset.
 ///
 /// # Safety
-/// `clauses` and the host's arguments must be those that the region was compiled for.
-pub unsafe fn run(compute: &Compute<'_>, clauses: &mut [Clause]) -> Result {
+/// The clauses and the host's arguments must be those that the region was compiled for.
+pub unsafe fn run(
+    compute: &Compute<'_>,
+    read: impl FnOnce(&mut PerClause<Clause>) -> Result,
+) -> Result {
     // SAFETY: the caller's promise.
-    let mut on_current = || unsafe { run_on(selection::current()?, compute, clauses) };
+    let on_current = || unsafe { run_on(selection::current()?, compute, read) };
     if compute.stays_on_host {
         waits::wait_on_current(compute.waits, QueueId::Sync)?;
         return selection::on_host(on_current);
@@ -49,8 +56,13 @@ pub unsafe fn run(compute: &Compute<'_>, clauses: &mut [Clause]) -> Result {
 
 /// # Safety
 /// As for [`run`].
-unsafe fn run_on(device: &'static Device, compute: &Compute<'_>, clauses: &mut [Clause]) -> Result {
+unsafe fn run_on(
+    device: &'static Device,
+    compute: &Compute<'_>,
+    read: impl FnOnce(&mut PerClause<Clause>) -> Result,
+) -> Result {
     let &Compute { region, queue, .. } = compute;
+    let clauses = &mut PerClause::new();
     device.span(queue, Action::Compute(region.address()), || {
         match device.id.kind {
             DeviceKind::Host => {
@@ -62,6 +74,7 @@ unsafe fn run_on(device: &'static Device, compute: &Compute<'_>, clauses: &mut [
                 Ok(())
             }
             DeviceKind::Emulated => {
+                read(clauses)?;
                 emulation::warn_of_host_pointers(device, clauses);
                 let code = device
                     .images
@@ -72,6 +85,9 @@ unsafe fn run_on(device: &'static Device, compute: &Compute<'_>, clauses: &mut [
             }
             DeviceKind::Cuda | DeviceKind::Simulated => {
                 let code = device.images.function(region.address(), Dialect::OpenAcc)?;
+                if !code.kernel()?.facts.needs_no_data {
+                    read(clauses)?;
+                }
                 // SAFETY: the caller's promise.
                 unsafe { offload(device, compute, clauses, Some(&code)) }
             }
@@ -130,11 +146,14 @@ unsafe fn offload(
             let blocks = kernel.map_or(launch.geometry, |kernel| {
                 geometry::in_blocks(kernel, launch.geometry)
             });
-            let kernel = kernel.map_or(Handle::default(), |kernel| kernel.handle);
             let arguments = Arguments {
                 clauses,
                 addresses: &entered.addresses,
             };
+            if let Some(kernel) = kernel {
+                values.take_required(&mut work, &kernel.facts, arguments)?;
+            }
+            let kernel = kernel.map_or(Handle::default(), |kernel| kernel.handle);
             send(&mut work, clauses, &entered, launch, |stream, base| {
                 values.take_addresses(arguments, base);
                 let parameters = Parameters::Values(&values.bytes);
@@ -163,8 +182,10 @@ fn shape<'a>(
     values: &Values,
 ) -> Result<Launch<'a>> {
     let (name, kernel) = (function.name(), function.kernel()?);
-    if kernel.facts.is_too_wide {
-        return Err(Error::TooManyLanes(name.to_owned()));
+    match kernel.facts.fault {
+        Some(Fault::TooManyLanes) => return Err(Error::TooManyLanes(name.to_owned())),
+        Some(Fault::WideReduction) => return Err(Error::WideReduction(name.to_owned())),
+        None => {}
     }
     let demand = |shape| {
         kernel

@@ -1,8 +1,8 @@
 //! Chooses the dimensions of a launch that the program left open.
 
-use acc_ptx::{Demand, Packing, Shape};
+use acc_ptx::{Demand, PACKED_BLOCK, Packing, Shape};
 
-use crate::backend::{Kernel, PACKED_BLOCK};
+use crate::backend::Kernel;
 use crate::ids::Geometry;
 
 const WARP: u32 = 32;
@@ -120,8 +120,9 @@ fn open_gangs(kernel: &Kernel, at_once: u32, workers: u32, demand: Demand) -> u3
         // Such a gang's iterations are consecutive, and only its neighbours' can share an access.
         Some(gangs) if facts.packing == Packing::Threads => gangs,
         Some(gangs) => {
+            let tested = facts.by_value.iter().filter(|item| !item.is_required);
             let most = MOST_ITERATIONS
-                [usize::from(workers > 1 || facts.by_value.len() >= ITEMS_OF_A_LONG_START)];
+                [usize::from(workers > 1 || tested.count() >= ITEMS_OF_A_LONG_START)];
             gangs.div_ceil(
                 (gangs / (FEWEST_WAVES * at_once * kernel.processors.max(1))).clamp(1, most),
             )

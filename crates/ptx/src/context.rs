@@ -5,11 +5,13 @@ use std::ops::BitOr;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::analysis::effects::{Effects, Summaries};
+use crate::analysis::idioms::LITERAL;
 use crate::analysis::old_code;
-use crate::facts::KernelFacts;
-use crate::ir::{Function, Linkage, Module, Op, Operand, Symbol};
-use crate::library::{self, Neighbours};
+use crate::facts::{Fault, KernelFacts};
+use crate::ir::{Function, Linkage, Module, Op, Operand, Space, Symbol};
+use crate::library::{self, Neighbours, PREAMBLE};
 use crate::options::{Level, Options, Shape};
+use crate::text;
 
 /// One object while it is optimised.
 pub struct Context<'a> {
@@ -25,6 +27,8 @@ pub struct Context<'a> {
     pub is_old: bool,
     /// Whether the other lanes wait at the end of all code that lane 0 runs alone.
     pub lanes_rejoin: bool,
+    /// Whether the program has a `declare` variable of 64 bits, which a kernel would take as it does a stride.
+    pub declares_words: bool,
     /// The effects of the functions that are done.
     pub summaries: Summaries,
     /// The present function's level.
@@ -38,6 +42,7 @@ pub struct Context<'a> {
     bodies: SecondaryMap<Symbol, Option<Box<Function>>>,
     own: Vec<Symbol>,
     changed: EntitySet<Symbol>,
+    faults: SecondaryMap<Symbol, Option<Fault>>,
     /// The functions whose stack has a known depth, so far.
     bounded: EntitySet<Symbol>,
 }
@@ -66,7 +71,14 @@ impl<'a> Context<'a> {
             .chain(texts)
             .fold(Effects::of_text(""), BitOr::bitor);
         let is_old = module.version < old_code::FIRST_VERSION;
+        let is_declared_word = |symbol| {
+            let variable = module.variable(symbol);
+            variable.is_some_and(|it| it.space == Space::Global && it.bytes() == 8)
+                && !module.name(symbol).starts_with(LITERAL)
+                && module.symbols[symbol].linkage != Linkage::Extern
+        };
         Self {
+            declares_words: module.symbols.keys().any(is_declared_word),
             lanes_rejoin: !is_old || old_code::lanes_will_rejoin(&module, functions),
             module,
             options,
@@ -81,6 +93,7 @@ impl<'a> Context<'a> {
             bodies: SecondaryMap::new(),
             own: Vec::new(),
             changed: EntitySet::new(),
+            faults: SecondaryMap::new(),
             bounded: EntitySet::new(),
         }
     }
@@ -120,6 +133,7 @@ impl<'a> Context<'a> {
         if self.has_bounded_stack(&function) {
             self.bounded.insert(symbol);
         }
+        self.faults[symbol] = facts.fault;
         self.own.push(symbol);
         self.bodies[symbol] = Some(Box::new(function));
     }
@@ -129,7 +143,12 @@ impl<'a> Context<'a> {
         self.changed.contains(routine)
     }
 
-    /// Whether a function calls such a routine.
+    /// What keeps a routine that is done from running.
+    pub fn fault_of(&self, routine: Symbol) -> Option<Fault> {
+        self.faults[routine]
+    }
+
+    /// Whether a function calls a changed routine.
     pub fn calls_changed_code(&self, function: &Function) -> bool {
         let mut callees = function.instructions().filter_map(|each| each.callee());
         callees.any(|each| self.changed.contains(each))
@@ -171,6 +190,22 @@ impl<'a> Context<'a> {
         self.bounded.insert(symbol);
         self.bodies[symbol] = Some(Box::new(function));
         Some(symbol)
+    }
+
+    /// The same, for a function whose `definition` is text. That is made only if it is needed.
+    pub fn import_text(
+        &mut self,
+        name: &str,
+        definition: impl FnOnce() -> String,
+    ) -> Option<Symbol> {
+        self.architecture()?;
+        let known = self.module.symbol(name);
+        known.or_else(|| {
+            self.import(
+                &text::parse(&(PREAMBLE.to_owned() + &definition())).ok()?,
+                name,
+            )
+        })
     }
 
     /// The object with its own functions, and the imported ones that they still call.

@@ -1,7 +1,9 @@
 //! Replaces instructions by others.
 
 use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
 
+use crate::analysis::graph;
 use crate::analysis::idioms::{is_lane_barrier, lane_barrier};
 use crate::analysis::listing::Site;
 use crate::ir::{
@@ -108,4 +110,18 @@ pub fn remove(
         builder.keep(instruction);
     });
     is_changed
+}
+
+/// Removes the blocks that nothing leads to, and says whether there was one.
+pub fn remove_unreachable(function: &mut Function) -> bool {
+    let reached = graph::reached(function, [Function::ENTRY], None);
+    let (old, mut numbers) = (std::mem::take(&mut function.blocks), FxHashMap::default());
+    let count = old.len();
+    for (block, data) in old.into_iter().filter(|(it, _)| reached.contains(it)) {
+        numbers.insert(block, function.blocks.push(data));
+    }
+    for data in function.blocks.values_mut() {
+        data.terminator.retarget(|to| numbers[&to]);
+    }
+    reached.len() < count
 }

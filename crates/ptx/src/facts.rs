@@ -36,6 +36,9 @@ impl fmt::Display for Remark {
     }
 }
 
+/// The most threads in a block of packed gangs.
+pub const PACKED_BLOCK: u32 = 128;
+
 /// How a kernel's gangs lie in a block of threads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Packing {
@@ -46,6 +49,15 @@ pub enum Packing {
     Warps,
     /// Each thread is a gang, and a block is one row of any length.
     Threads,
+}
+
+/// A way in which GCC has compiled a kernel wrongly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// Its vector is longer than a `worker` or `gang` routine that it calls can serve.
+    TooManyLanes,
+    /// It reduces integers of 128 bits across lanes, and loses all but 32 bits on the way.
+    WideReduction,
 }
 
 /// An item that a kernel reads from its second parameter when the item's address is null.
@@ -59,6 +71,8 @@ pub struct ByValue {
     pub offset: usize,
     /// How far into it the kernel reads.
     pub bytes: usize,
+    /// Whether the kernel reads the parameter whatever the address is, so the value must be put there.
+    pub is_required: bool,
 }
 
 /// What the optimiser learnt of a kernel. It holds for the optimised text.
@@ -72,8 +86,12 @@ pub struct KernelFacts {
     pub rewritten_reductions: usize,
     /// Whether an update remains in which threads take turns.
     pub serialises: bool,
-    /// Whether its vector is longer than a `worker` or `gang` routine that it calls can serve.
-    pub is_too_wide: bool,
+    /// Why it must not be launched.
+    pub fault: Option<Fault>,
+    /// Whether it traps where a loop's step is too large for its gangs.
+    pub checks_steps: bool,
+    /// Whether it can reach none of the program's data. GCC may then leave its clauses' addresses unset.
+    pub needs_no_data: bool,
     /// The loops that its gangs share.
     pub gang_loops: GangLoops,
     /// Whether each gang has much to do before them.

@@ -20,7 +20,7 @@ pub mod verify;
 pub use analysis::gang_loops::{Demand, GangLoops, ScalarArgument};
 pub use analysis::private_items::{PrivateItem, private_items};
 pub use analysis::written_variables::written_variables;
-pub use facts::{ByValue, KernelFacts, Optimized, Packing, Remark};
+pub use facts::{ByValue, Fault, KernelFacts, Optimized, PACKED_BLOCK, Packing, Remark};
 pub use library::is_combiner;
 pub use options::{Level, Options, Shape};
 pub use pipeline::optimize;

@@ -32,6 +32,11 @@ pub fn maths() -> Option<&'static Module> {
     MATHS.as_ref()
 }
 
+/// Whether a function is one of those.
+pub fn is_maths(function: &str) -> bool {
+    function.starts_with(INLINE_PREFIX) && maths().is_some_and(|all| all.symbol(function).is_some())
+}
+
 /// Copies a function of `source` for use in `module`, and declares there what it names.
 pub fn copy(source: &Module, function: &Function, module: &mut Module) -> Function {
     let mut declare = |symbol| {

@@ -52,8 +52,8 @@ pub struct Options {
     pub level: Level,
     /// The functions that get a lower one.
     pub held_back: BTreeMap<String, Level>,
-    /// Whether a library's function that reads memory or traps stays a call. The simulator names such a
-    /// function in a report, and lets `strlen` and its kind read whole words past the end of an array.
+    /// Whether a combiner, or a library's function that reads memory or traps, stays a call. The simulator
+    /// names such a function in a report, and lets `strlen` and its kind read whole words past the end of an array.
     pub keeps_library_calls: bool,
     /// The passes to leave out, by name.
     pub skipped: Vec<String>,

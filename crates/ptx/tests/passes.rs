@@ -20,9 +20,8 @@ fn optimized(objects: &[&str], compute_capability: u32) -> Optimized {
 fn function(optimized: &Optimized, name: &str) -> String {
     let module = optimized.objects[0].as_ref().unwrap();
     let mut definitions = module.split_inclusive("\n}\n.").filter_map(|each| {
-        let start = each[..each.find("\n{\n")?]
-            .rfind('\n')
-            .map_or(0, |at| at + 1);
+        let parameters = each[..each.find("\n{\n")?].rfind('(')?;
+        let start = each[..parameters].rfind('\n').map_or(0, |at| at + 1);
         Some(each[start..].trim_end_matches('.'))
     });
     let header = format!(" {name}$");
@@ -162,4 +161,79 @@ fn lanes_that_walk_a_row_prefetch_its_next_part() {
     assert_eq!(prefetches(8, is_short, again), [""; 0]);
     assert_eq!(prefetches(256, is_short, ""), [""; 0]);
     assert_eq!(prefetches(256, "ne.f64 %more, %x, %x", again), [""; 0]);
+}
+
+const HEAD: &str = ".version 6.0\n.target sm_30\n.address_size 64\n";
+
+fn optimized_text(definitions: &str) -> String {
+    let object = HEAD.to_owned() + definitions;
+    optimized(&[&object], 90)
+        .objects
+        .remove(0)
+        .unwrap_or(object)
+}
+
+#[test]
+fn an_unrolled_loop_is_rolled_up_only_if_its_copies_agree() {
+    let stores = |second: &str, step: u32| {
+        let text = optimized_text(&format!(
+            ".entry k$0 (.param .u64 %in) {{
+            .reg .u64 %at, %half, %end; .reg .f64 %x; .reg .pred %more, %even;
+            ld.param.u64 %at, [%in]; add.u64 %end, %at, 4096; setp.eq.u64 %even, %at, 0; @%even bra pair;
+            ld.f64 %x, [%at]; st.f64 [%at+8], %x; add.u64 %at, %at, {step};
+            setp.ne.u64 %more, %at, %end; @%more bra pair;
+            bra done;
+            pair: ld.f64 %x, [%at]; st.f64 [%at+8], %x; add.u64 %half, %at, {step}; ld.f64 %x, [%at+{step}];
+            {second} add.u64 %at, %half, {step}; setp.ne.u64 %more, %at, %end; @%more bra pair;
+            done: st.u64 [%end], %at; }}"
+        ));
+        text.matches("st.f64").count()
+    };
+    let same = "st.f64 [%half+8], %x;";
+    assert_eq!(stores(same, 256), 1);
+    assert_eq!(stores(same, 8), 3);
+    assert_eq!(stores("st.f64 [%half+16], %x;", 256), 3);
+    assert_eq!(stores("neg.f64 %x, %x; st.f64 [%half+8], %x;", 256), 3);
+    assert_eq!(stores(&[same, "add.u64 %end, %end, 8;"].concat(), 256), 3);
+}
+
+#[test]
+fn a_function_with_many_constants_is_copied_only_a_few_times() {
+    let calls = |name: &str, count| {
+        let body = format!(
+            "{{ .param .f64 %y; .param .f64 %a; st.param.f64 [%a], %x;
+            call (%y), {name}, (%a); ld.param.f64 %x, [%y]; }}"
+        )
+        .repeat(count);
+        let text = optimized_text(&format!(
+            ".extern .func (.param .f64 %out) {name} (.param .f64 %in);
+            .entry k$0 (.param .u64 %in) {{ .reg .f64 %x; .reg .u64 %at;
+            ld.param.u64 %at, [%in]; ld.f64 %x, [%at]; {body} st.f64 [%at], %x; }}"
+        ));
+        text.matches("call ").count()
+    };
+    assert_eq!(
+        [calls("erf", 3), calls("erf", 4), calls("exp", 4)],
+        [0, 4, 0]
+    );
+}
+
+#[test]
+fn only_a_stride_that_is_read_at_the_start_must_come_by_value() {
+    let required = |variables: &str, early: &str, late: &str| {
+        let object = format!(
+            "{HEAD}{variables} .entry k$0 (.param .u64 %in) {{
+            .reg .u64 %array, %item, %value, %at; .reg .u32 %gangs, %gang;
+            ld.param.u64 %array, [%in]; ld.u64 %item, [%array]; {early}
+            // fork 4;
+            mov.u32 %gangs, %nctaid.x; mov.u32 %gang, %ctaid.x; cvt.u64.u32 %at, %gang; {late}
+            st.u32 [%at], %gangs; }}"
+        );
+        optimized(&[&object], 90).kernels[0].by_value[0].is_required
+    };
+    let (load, scale) = ("ld.u64 %value, [%item];", "mul.lo.u64 %at, %at, %value;");
+    assert!(required("", load, scale));
+    assert!(!required("", "", &[load, scale].concat()));
+    assert!(!required("", load, "add.u64 %at, %at, %value;"));
+    assert!(!required(".visible .global .u64 declared[1];", load, scale));
 }

@@ -64,6 +64,7 @@ fn the_parameter_is_declared_everywhere_and_its_items_are_aligned() {
         is_behind: false,
         offset,
         bytes,
+        is_required: false,
     });
     assert_eq!(kernels[0].by_value, expected);
     assert_eq!((kernels[0].addresses, kernels[0].value_bytes), (3, 48));

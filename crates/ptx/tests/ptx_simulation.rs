@@ -358,7 +358,11 @@ fn a_neighbours_address_follows_from_a_stride_only_while_that_is_steady() {
              add.u64 %w, %w, 1; setp.ne.u64 %q, %w, 4; @%q bra $next;"
         ))
     };
-    let derived = |text: String| text.matches("mul.lo.s64").count();
+    let derived = |text: String| {
+        text.matches("add.s64")
+            .chain(text.matches("sub.s64"))
+            .count()
+    };
     assert_eq!(derived(stencil("")), 2);
     assert_eq!(derived(stencil("add.u64 %v, %v, 1;")), 1);
     assert_eq!(
@@ -376,4 +380,47 @@ fn a_loop_goes_on_while_unequal_and_its_old_test_keeps_its_value() {
          selp.u64 %b, %a, 0, %q; st.u64 [%data+8], %b;",
     );
     assert!(!text.contains("@!"), "{text}");
+}
+
+#[test]
+fn one_lane_of_a_gang_updates_an_argument_with_no_combiner() {
+    let mut direct = Vec::new();
+    for (name, ptx) in reductions() {
+        let ptx = ptx.replace("%ctaid.x;", "%ctaid.x;\n// fork 4;\n");
+        let optimized = optimize(&[&ptx], &Options::new(HOPPER));
+        let text = optimized.objects[0].as_ref().unwrap();
+        if text.contains("call") {
+            continue;
+        }
+        let mut random = Rng::with_seed(1);
+        let mut values = |count| {
+            (0..count)
+                .flat_map(|_| exact_values(type_of(&name), &mut random))
+                .collect()
+        };
+        let items = [values(1), values(7)];
+        let original = Run {
+            ptx: &ptx,
+            kernel: &optimized.kernels[0],
+            shape: [7, 1, 1],
+            passes_values: false,
+            settings: in_order(),
+        };
+        let rewritten = Run {
+            ptx: text,
+            ..original
+        };
+        assert_eq!(
+            rewritten.on(&items).items[0],
+            original.on(&items).items[0],
+            "{name}"
+        );
+        direct.push(name);
+    }
+    let is_direct = |name: &str| direct.iter().any(|it| it == name);
+    assert_eq!(
+        ["add_f64", "max_s32", "add_f32", "mul_u64"].map(is_direct),
+        [true, true, false, false],
+        "{direct:?}"
+    );
 }

@@ -194,8 +194,6 @@ unsafe fn launch(stays_on_host: bool, rest: &mut Rest) -> Result {
         mem::transmute::<*mut c_void, Option<unsafe extern "C" fn(*mut c_void)>>(rest.pointer());
     let region = Region::new(function.ok_or(Error::NullPointer("the region's function"))?);
     let (items, addresses) = read_items(rest)?;
-    let mut clauses = PerClause::new();
-    items.decode(DirectiveKind::Mapping, &mut clauses)?;
     let Tags {
         geometry,
         queue,
@@ -210,6 +208,6 @@ unsafe fn launch(stays_on_host: bool, rest: &mut Rest) -> Result {
             waits: &waits,
             stays_on_host,
         },
-        &mut clauses,
+        |clauses| items.decode(DirectiveKind::Mapping, clauses),
     )
 }

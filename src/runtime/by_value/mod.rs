@@ -14,7 +14,7 @@ use super::clause::{Clause, Data, IfAbsent, PerClause, Pointer};
 use super::table;
 use super::work::Work;
 use crate::address::{DeviceAddr, HostAddr, HostRange, POINTER_SIZE};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use acc_ptx::{ByValue, KernelFacts, ScalarArgument};
 use groups::Group;
 
@@ -263,6 +263,28 @@ impl Values {
                 .flatten()
                 .for_each(|offset| self.put(offset, value));
         }
+    }
+
+    /// Supplies the items that the kernel takes only by value, and that have an address nonetheless.
+    pub fn take_required(
+        &mut self,
+        work: &mut Work,
+        facts: &KernelFacts,
+        arguments: Arguments<'_>,
+    ) -> Result {
+        for item in facts.by_value.iter().filter(|item| item.is_required) {
+            match arguments.clauses.get(item.slot) {
+                None | Some(Clause::Value(0 | NOWHERE)) => {}
+                Some(&Clause::Private { host, .. }) => self.copy(item, host),
+                Some(_) if arguments.addresses[item.slot].is_null() => {}
+                Some(_) if work.is_captured() => return Err(Error::CapturedStride),
+                Some(_) => work.download_bytes(
+                    &mut self.bytes[item.offset..][..item.bytes],
+                    arguments.addresses[item.slot],
+                )?,
+            }
+        }
+        Ok(())
     }
 
     /// Starts the parameter with the array of addresses, as that is when it lies at `base`.

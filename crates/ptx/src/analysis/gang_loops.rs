@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::Flow;
+use super::listing::Site;
 use super::origin::{Location, Origin};
 use super::polynomial::Polynomial;
 use crate::ir::{Instruction, Kind, Modifier, Op, Operand, Special, Type, low_bits, sign_extend};
@@ -120,6 +121,12 @@ impl GangLoops {
         self.are_all && self.loops.iter().all(spans)
     }
 
+    /// Whether a loop's step is one that the host may not know.
+    pub fn has_open_step(&self) -> bool {
+        let is_open = |it: &Unknown| matches!(it, Unknown::Argument(_) | Unknown::Combined(..));
+        self.has_odd_step || (self.loops.iter()).any(|each| each.stride.unknowns().any(is_open))
+    }
+
     /// The scalars that the loops depend on.
     pub fn scalars(&self) -> impl Iterator<Item = ScalarArgument> {
         self.scalars.iter().copied()
@@ -168,14 +175,14 @@ impl GangLoop {
     }
 }
 
-/// A kernel's gang loops. `has_others` says that a routine that it calls may share more.
-pub fn find(flow: &Flow, has_others: bool) -> GangLoops {
+/// The steps that compute with the number of gangs, as far as a division, and whether nothing else uses it.
+fn uses_of_the_count(flow: &Flow) -> (Vec<usize>, bool) {
     let counts = flow
         .numbered()
         .filter(|(_, each)| each.sources.contains(&GANG_COUNT));
     let mut waiting: Vec<_> = counts.map(|(index, _)| index).collect();
     if waiting.is_empty() {
-        return GangLoops::default();
+        return (waiting, true);
     }
     let mut readers = FxHashMap::<Location, smallvec::SmallVec<[usize; 2]>>::default();
     for (index, step) in flow.numbered() {
@@ -189,27 +196,42 @@ pub fn find(flow: &Flow, has_others: bool) -> GangLoops {
         }
     }
 
-    let (mut loops, mut seen, mut are_all) = (Vec::new(), FxHashSet::default(), !has_others);
-    let mut has_odd_step = false;
+    let (mut uses, mut seen, mut are_all) = (Vec::new(), FxHashSet::default(), true);
     while let Some(index) = waiting.pop() {
         let instruction = flow.at(index);
         let mut follow = |location| waiting.extend(readers.remove(&location).unwrap_or_default());
         match (instruction.op(), flow.slot(instruction)) {
             _ if !seen.insert(index) || flow.is_broadcast(instruction) => {}
-            (Op::Div, _) => match share(flow, instruction) {
-                Some(found) => loops.push(found),
-                None => (are_all, has_odd_step) = (false, true),
-            },
+            (Op::Div, _) => uses.push(index),
             (Op::St, _) if flow.points_at_broadcast_buffer(instruction.sources[0]) => {}
             (Op::St, Some(slot)) => follow(Location::Slot(slot)),
             (Op::Setp | Op::Set, _) => are_all = false,
             (_, slot) if instruction.opcode.is_pure() || slot.is_some() => {
                 let results = instruction.results.iter().copied();
                 results.map(Location::Register).for_each(follow);
+                uses.push(index);
             }
             _ => are_all = false,
         }
     }
+    (uses, are_all)
+}
+
+/// The instructions that share loops out, if the number of gangs has no other use.
+pub fn arithmetic(flow: &Flow) -> FxHashSet<Site> {
+    let (uses, are_all) = uses_of_the_count(flow);
+    let uses = uses.into_iter().filter(|_| are_all);
+    uses.map(|index| flow.site(index)).collect()
+}
+
+/// A kernel's gang loops. `has_others` says that a routine that it calls may share more.
+pub fn find(flow: &Flow, has_others: bool) -> GangLoops {
+    let (uses, mut are_all) = uses_of_the_count(flow);
+    let divisions = (uses.iter().map(|&index| flow.at(index))).filter(|each| each.op() == Op::Div);
+    let shares = Vec::from_iter(divisions.map(|division| share(flow, division)));
+    let has_odd_step = shares.contains(&None);
+    let mut loops = Vec::from_iter(shares.into_iter().flatten());
+    are_all &= !has_others && !has_odd_step;
     loops.dedup();
     are_all &= !loops.is_empty();
     let mut scalars = BTreeSet::new();

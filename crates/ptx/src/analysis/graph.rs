@@ -1,5 +1,7 @@
 //! The edges between a function's blocks, and where the ways from a branch meet again.
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
@@ -15,6 +17,21 @@ pub fn predecessors(function: &Function) -> Predecessors {
         (data.terminator.successors()).for_each(|next| all[next].push(block));
     }
     all
+}
+
+/// The blocks that can be reached from `starts` without entering `limit`.
+pub fn reached(
+    function: &Function,
+    starts: impl IntoIterator<Item = Block>,
+    limit: Option<Block>,
+) -> BTreeSet<Block> {
+    let (mut waiting, mut seen) = (Vec::from_iter(starts), BTreeSet::new());
+    while let Some(block) = waiting.pop() {
+        if Some(block) != limit && seen.insert(block) {
+            waiting.extend(function.blocks[block].terminator.successors());
+        }
+    }
+    seen
 }
 
 /// For each block, the first that lies on every way from it to the function's end.

@@ -12,6 +12,9 @@ use crate::ir::{
 /// The shared buffer through which GCC broadcasts to other warps.
 const BROADCAST_BUFFER: &str = "__oacc_bcast";
 
+/// How the names of GCC's string literals start.
+pub const LITERAL: &str = "$LC";
+
 /// The bit of one of GCC's marks that says "for workers".
 pub const WORKERS: u64 = 2;
 /// The one that says "for lanes".

@@ -15,5 +15,8 @@ pub mod old_code;
 pub mod origin;
 pub mod polynomial;
 pub mod private_items;
+pub mod straight_runs;
+pub mod strides;
 pub mod uniformity;
+pub mod unrolled;
 pub mod written_variables;

@@ -1,7 +1,8 @@
 //! Lets a kernel take its addresses, and the small items that it only reads, from a second parameter.
 //!
 //! Each load from such an item reads the parameter where the item's address is null, and is as it
-//! was otherwise. So the runtime can choose at each launch.
+//! was otherwise. So the runtime can choose at each launch. Strides are read from the parameter with no
+//! test, which lets them stay out of registers. Should one be present, the runtime fetches it first.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -9,10 +10,11 @@ use std::fmt::Write;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::items::{self, SLOT_BYTES};
-use crate::analysis::listing::Listing;
+use crate::analysis::listing::{Listing, Site};
+use crate::analysis::strides;
 use crate::context::Context;
 use crate::edit::{self, Builder};
-use crate::facts::ByValue;
+use crate::facts::{ByValue, Packing};
 use crate::ir::{
     Comparison, Function, Guard, Instruction, Item, Modifier, Opcode, Operand, ParameterType,
     Space, Type, Variable,
@@ -25,9 +27,11 @@ const ALIGNMENT: usize = 16;
 
 /// Runs the pass.
 pub fn run(context: &mut Context, function: &mut Function) -> bool {
-    let Some(found) = items::find(&Listing::new(&context.module, function)) else {
+    let listing = Listing::new(&context.module, function);
+    let Some(found) = items::find(&listing) else {
         return false;
     };
+    let required = required_loads(context, &listing, &found);
     let extent = |loads: &[items::Load]| loads.iter().map(|load| load.bytes.end).max().unwrap_or(0);
     let slots = extent(&found.from_array).div_ceil(SLOT_BYTES);
     let addresses = if slots * SLOT_BYTES <= MOST_BYTES / 2 {
@@ -50,6 +54,7 @@ pub fn run(context: &mut Context, function: &mut Function) -> bool {
                 is_behind,
                 offset,
                 bytes,
+                is_required: required.contains(&loads[0].site),
             });
             size = offset + bytes;
         }
@@ -71,17 +76,11 @@ pub fn run(context: &mut Context, function: &mut Function) -> bool {
             .parameters
             .push(ParameterType::Bytes { align, size: bytes });
     }
+    let parameter = Operand::Local(parameter);
     edit::rewrite(function, |builder, site, load| match offsets.get(&site) {
-        Some(&offset) => load_from_either(builder, load, Operand::Local(parameter), offset),
-        None if from_array.contains(&site) => {
-            let opcode = load.opcode.in_space(Space::Param);
-            builder.emit_at(
-                opcode,
-                &load.results,
-                &[Operand::Local(parameter)],
-                load.offset,
-            );
-        }
+        Some(&offset) if required.contains(&site) => load_value(builder, &load, parameter, offset),
+        Some(&offset) => load_from_either(builder, load, parameter, offset),
+        None if from_array.contains(&site) => load_value(builder, &load, parameter, 0),
         None => builder.keep(load),
     });
 
@@ -100,6 +99,27 @@ pub fn run(context: &mut Context, function: &mut Function) -> bool {
     context.facts.addresses = addresses;
     (context.facts.by_value, context.facts.value_bytes) = (items, size);
     true
+}
+
+/// The loads of items that are all but sure to be strides. The length of a loop may well come from an earlier kernel.
+fn required_loads(context: &Context, listing: &Listing, found: &items::Items) -> FxHashSet<Site> {
+    // Elsewhere a value passes through registers or shared memory in any case.
+    if context.facts.packing != Packing::Warps || context.declares_words {
+        return FxHashSet::default();
+    }
+    let strides = strides::loads(listing);
+    let is_length = |slot| context.facts.gang_loops.scalars().any(|it| it.slot == slot);
+    let scalars =
+        (found.only_read.iter()).filter_map(|(&(slot, is_behind), loads)| match &loads[..] {
+            [load] if load.bytes.start == 0 && !is_behind && !is_length(slot) => Some(load.site),
+            _ => None,
+        });
+    scalars.filter(|site| strides.contains(site)).collect()
+}
+
+fn load_value(builder: &mut Builder, load: &Instruction, parameter: Operand, offset: i32) {
+    let opcode = load.opcode.in_space(Space::Param);
+    builder.emit_at(opcode, &load.results, &[parameter], offset + load.offset);
 }
 
 /// Reads the parameter first, so that the compiler sees the destination set on every path.
@@ -122,8 +142,7 @@ fn load_from_either(builder: &mut Builder, mut load: Instruction, parameter: Ope
         }
     };
     builder.guard = load.guard;
-    let opcode = load.opcode.in_space(Space::Param);
-    builder.emit_at(opcode, &load.results, &[parameter], offset + load.offset);
+    load_value(builder, &load, parameter, offset);
     load.guard = Some(Guard {
         register,
         runs_on: true,

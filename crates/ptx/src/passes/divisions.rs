@@ -1,7 +1,7 @@
 //! Makes cheaper the integer divisions by a variable, of which each level of `collapse` has two.
 //!
 //! A remainder comes from the quotient of the same operands, as the driver shares nothing between
-//! the two. A division of 64 bits is a call, so it is made only where an operand needs more than 32.
+//! the two. A division of 64 bits is slow, so it is made only where an operand needs more than 32.
 //! Otherwise the quotient comes from the divisor's reciprocal, which is set wherever the divisor is.
 
 use std::collections::BTreeMap;
@@ -9,11 +9,14 @@ use std::collections::BTreeMap;
 use crate::context::Context;
 use crate::edit::{self, Builder};
 use crate::ir::{
-    Comparison, Function, Guard, Instruction, Modifier, Op, Opcode, Operand, Register, Type,
+    Comparison, Function, Guard, Instruction, Modifier, Op, Opcode, Operand, Register, Symbol, Type,
 };
 
 /// The most quotients that are remembered, which keeps the time linear.
 const MOST_KNOWN: usize = 8;
+
+const QUOTIENT: &str = "__acc_rs_inline_quotient";
+const QUOTIENT_TEXT: &str = include_str!("../../../../kernels/quotient.ptx");
 
 /// A quotient in a register that nothing else sets.
 struct Quotient {
@@ -25,19 +28,34 @@ struct Quotient {
 /// For each divisor of 64 bits, the register that holds `u32::MAX` divided by its low half.
 type Reciprocals = BTreeMap<Register, Register>;
 
+/// What the divisions of 64 bits use.
+struct Wide {
+    reciprocals: Reciprocals,
+    /// Our function for large unsigned operands.
+    unsigned: Option<Symbol>,
+}
+
 /// Runs the pass.
-pub fn run(_: &mut Context, function: &mut Function) -> bool {
+pub fn run(context: &mut Context, function: &mut Function) -> bool {
     let divisions = || function.instructions().filter(|it| operands(it).is_some());
     let has = |op| divisions().any(|each| each.op() == op);
-    let wide = divisions().filter(|each| each.opcode.ty.bits() == 64);
-    let divisors: Vec<_> = wide.filter_map(|it| it.sources[1].register()).collect();
+    let of_64_bits = divisions().filter(|each| each.opcode.ty.bits() == 64);
+    let divisors: Vec<_> = of_64_bits
+        .filter_map(|it| it.sources[1].register())
+        .collect();
     if divisors.is_empty() && !(has(Op::Rem) && has(Op::Div)) {
         return false;
     }
-    let mut reciprocals = Reciprocals::new();
+    let is_unsigned = |each: &Instruction| each.opcode.ty == Type::U64;
+    let mut wide = Wide {
+        reciprocals: Reciprocals::new(),
+        unsigned: (divisions().any(is_unsigned) && context.has_bounded_stack(function))
+            .then(|| context.import_text(QUOTIENT, || QUOTIENT_TEXT.into()))
+            .flatten(),
+    };
     for divisor in divisors {
         let new = || function.add_register(Type::U32);
-        reciprocals.entry(divisor).or_insert_with(new);
+        wide.reciprocals.entry(divisor).or_insert_with(new);
     }
     let mut known = Vec::new();
     edit::rewrite(function, |builder, site, instruction| {
@@ -46,11 +64,11 @@ pub fn run(_: &mut Context, function: &mut Function) -> bool {
         }
         let results = instruction.results.clone();
         match operands(&instruction) {
-            Some(operands) => replace(builder, &instruction, operands, &mut known, &reciprocals),
+            Some(operands) => replace(builder, &instruction, operands, &mut known, &wide),
             None => builder.keep(instruction),
         }
         for &result in &results {
-            for each in set_reciprocal(result, &reciprocals) {
+            for each in set_reciprocal(result, &wide.reciprocals) {
                 builder.keep(each);
             }
             known.retain(|it| !it.operands.contains(&result.into()));
@@ -58,7 +76,7 @@ pub fn run(_: &mut Context, function: &mut Function) -> bool {
     });
     let parameters = function.parameters.iter().filter_map(|it| it.register());
     let first: Vec<_> = parameters
-        .flat_map(|it| set_reciprocal(it, &reciprocals))
+        .flat_map(|it| set_reciprocal(it, &wide.reciprocals))
         .collect();
     function.blocks[Function::ENTRY]
         .instructions
@@ -105,7 +123,7 @@ fn replace(
     instruction: &Instruction,
     operands: [Operand; 2],
     known: &mut Vec<Quotient>,
-    reciprocals: &Reciprocals,
+    wide: &Wide,
 ) {
     let (ty, result) = (instruction.opcode.ty, instruction.results[0]);
     let opcode = Opcode::new(Op::Div, ty);
@@ -113,8 +131,11 @@ fn replace(
         .iter()
         .find(|it| (it.opcode, it.operands) == (opcode, operands));
     let quotient = earlier.map(|it| it.value).unwrap_or_else(|| {
-        let value = match operands[1].register().and_then(|it| reciprocals.get(&it)) {
-            Some(&reciprocal) => divide_wide(builder, opcode, operands, reciprocal),
+        let value = match operands[1]
+            .register()
+            .and_then(|it| wide.reciprocals.get(&it))
+        {
+            Some(&reciprocal) => divide_wide(builder, opcode, operands, reciprocal, wide.unsigned),
             None => builder.value(opcode, &operands),
         };
         known.insert(
@@ -150,6 +171,7 @@ fn divide_wide(
     opcode: Opcode,
     operands: [Operand; 2],
     reciprocal: Register,
+    unsigned: Option<Symbol>,
 ) -> Register {
     let mut value = |opcode, sources: &[Operand]| Operand::from(builder.value(opcode, sources));
     let narrow = |op| Opcode::new(op, Type::U32);
@@ -175,7 +197,13 @@ fn divide_wide(
         register: is_wide,
         runs_on: true,
     });
-    builder.emit(opcode, &[quotient], &operands);
+    match unsigned.filter(|_| opcode.ty == Type::U64) {
+        Some(own) => {
+            let sources = [Operand::Symbol(own), operands[0], operands[1]];
+            builder.emit(Opcode::new(Op::Call, Type::B32), &[quotient], &sources);
+        }
+        None => builder.emit(opcode, &[quotient], &operands),
+    }
     builder.guard = None;
     quotient
 }

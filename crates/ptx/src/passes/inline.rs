@@ -10,7 +10,7 @@ use crate::analysis::effects::Effects;
 use crate::context::Context;
 use crate::ir::{
     Block, BlockData, Function, Instruction, Linkage, Local, Op, Opcode, Operand, Register, Space,
-    Symbol, Terminator,
+    Symbol, Terminator, Type,
 };
 use crate::library::{INLINE_PREFIX, PREFIX};
 use crate::options::Level;
@@ -29,6 +29,9 @@ const BUDGET: Cost = Cost {
 };
 /// The most instructions that are added so that a kernel can launch at all.
 const MOST_OF_NECESSITY: usize = 500_000;
+/// The most copies of a function that has more than so many constants of 64 bits.
+const MOST_COPIES: usize = 3;
+const MOST_CONSTANTS: usize = 24;
 
 #[derive(Clone, Copy, Default)]
 struct Cost {
@@ -69,6 +72,8 @@ fn inline(context: &mut Context, function: &mut Function, is_own: bool) -> bool 
     let is_crowded = register_limit::is_crowded(context);
     // Otherwise it has a fixed allowance, which a larger frame could overflow.
     let may_grow = context.level == Level::Full && context.has_bounded_stack(function);
+    let mut calls = SecondaryMap::<Symbol, usize>::new();
+    (function.instructions().filter_map(Instruction::callee)).for_each(|each| calls[each] += 1);
     let is_changed = splice(function, |callee| {
         let name = context.module.name(callee);
         if name.starts_with(PREFIX) != is_own || is_own && !name.starts_with(INLINE_PREFIX) {
@@ -78,6 +83,9 @@ fn inline(context: &mut Context, function: &mut Function, is_own: bool) -> bool 
         let (own, total) = (Cost::default().plus(body), spent.plus(body));
         let is_needed =
             is_crowded && context.is_changed(callee) && total.instructions <= MOST_OF_NECESSITY;
+        if is_own && !is_needed && calls[callee] > MOST_COPIES && is_rich_in_constants(body) {
+            return None;
+        }
         let is_small = own.instructions <= TINY || own.fits(LARGEST) && total.fits(BUDGET);
         if is_needed || is_small && may_grow {
             spent = total;
@@ -93,6 +101,17 @@ fn inline(context: &mut Context, function: &mut Function, is_own: bool) -> bool 
         ));
     }
     is_changed
+}
+
+/// The driver keeps a constant in registers once a loop uses it several times, so fewer threads would fit.
+fn is_rich_in_constants(body: &Function) -> bool {
+    let of_doubles = body.instructions().filter(|it| it.opcode.ty == Type::F64);
+    let is_long = |it: &&Operand| matches!(it, Operand::Immediate(bits) if *bits as u32 != 0);
+    of_doubles
+        .flat_map(|it| &it.sources)
+        .filter(is_long)
+        .count()
+        > MOST_CONSTANTS
 }
 
 /// The body that a call is sure to reach, if a copy of it would do the same.

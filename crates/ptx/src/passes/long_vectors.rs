@@ -12,6 +12,7 @@ use crate::analysis::idioms::{WORKERS, shared_call};
 use crate::analysis::listing::Site;
 use crate::context::Context;
 use crate::edit::{self, Builder};
+use crate::facts::Fault;
 use crate::ir::{Comparison, Function, Guard, Op, Opcode, Operand, Special, Type};
 
 const WARP: u32 = 32;
@@ -44,7 +45,7 @@ fn narrow_calls(context: &mut Context, kernel: &mut Function) -> bool {
             };
             let effects = context.summaries.of_call(call);
             if effects.has_vector_loop && effects.has_barrier {
-                context.facts.is_too_wide = true;
+                context.facts.fault = Some(Fault::TooManyLanes);
                 context.decline(
                     "it calls a routine for 32 lanes, and cannot run without vector_length(32)",
                 );

@@ -11,7 +11,7 @@ use crate::analysis::graph;
 use crate::analysis::listing::Site;
 use crate::analysis::polynomial::Polynomial;
 use crate::context::Context;
-use crate::edit;
+use crate::edit::{self, Builder};
 use crate::ir::{BlockData, Function, Instruction, Modifier, Op, Opcode, Operand, Register, Type};
 
 /// A block with fewer accesses has little to gain.
@@ -70,9 +70,7 @@ pub fn run(_: &mut Context, function: &mut Function) -> bool {
         } else if let Some((base, distance)) = distances.get(&site) {
             let mut address = *base;
             for &(stride, factor) in &distance.strides {
-                let sources = [stride.into(), Operand::Immediate(factor.unsigned_abs())];
-                let bytes =
-                    builder.value(Opcode::new(Op::Mul, Type::S64).with(Modifier::Lo), &sources);
+                let bytes = scale(builder, stride, factor.unsigned_abs());
                 let op = if factor < 0 { Op::Sub } else { Op::Add };
                 address =
                     builder.value(Opcode::new(op, Type::S64), &[address.into(), bytes.into()]);
@@ -82,6 +80,15 @@ pub fn run(_: &mut Context, function: &mut Function) -> bool {
         builder.keep(access);
     });
     true
+}
+
+/// The driver joins a shift with the sum that follows, but would multiply anew for each access.
+fn scale(builder: &mut Builder, stride: Register, factor: u64) -> Register {
+    let (opcode, by) = match factor.is_power_of_two() {
+        true => (Opcode::new(Op::Shl, Type::B64), factor.ilog2().into()),
+        false => (Opcode::new(Op::Mul, Type::S64).with(Modifier::Lo), factor),
+    };
+    builder.value(opcode, &[stride.into(), Operand::Immediate(by)])
 }
 
 /// The register and offset of a load or store that all threads of the block make.

@@ -2,7 +2,7 @@
 
 use super::operator::{Operator, Reduction};
 use crate::ir::Kind;
-use crate::library::{PREAMBLE, PREFIX};
+use crate::library::PREFIX;
 
 macro_rules! kernel {
     ($name:literal) => {
@@ -114,14 +114,14 @@ fn operator(
     }
 }
 
-/// An object that defines a reduction's combiner for the architecture `sm`, and declares what it uses.
-pub fn object(reduction: Reduction, sm: u32) -> String {
+/// The definition of a reduction's combiner for the architecture `sm`, after declarations of what it uses.
+pub fn text(reduction: Reduction, sm: u32) -> String {
     let product = |name, ty| {
         let parts = format!(", .param .{ty} %part").repeat(4);
         format!(".extern .func {name} (.param .u64 %to{parts});\n")
     };
     let libgcc = product("__mulsc3", "f32") + &product("__muldc3", "f64");
-    [PREAMBLE, TABLES, &libgcc, &definition(reduction, sm)].concat()
+    [TABLES, &libgcc, &definition(reduction, sm)].concat()
 }
 
 fn definition(reduction: Reduction, sm: u32) -> String {

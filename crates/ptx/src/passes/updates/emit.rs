@@ -9,10 +9,8 @@ use crate::ir::{
     Comparison, Function, Guard, Instruction, Kind, Modifier, Op, Opcode, Operand, Register, Space,
     Symbol, Type, Variable,
 };
-use crate::library::PREAMBLE;
 use crate::reduction::combiner;
 use crate::reduction::operator::{Operator, Reduction, Update};
-use crate::text;
 
 const ATOMIC_SUM: &str = "__acc_rs_inline_atomic_add_f32";
 const ATOMIC_SUM_TEXT: &str = include_str!("../../../../../kernels/atomic_sum.ptx");
@@ -20,21 +18,14 @@ const ATOMIC_SUM_TEXT: &str = include_str!("../../../../../kernels/atomic_sum.pt
 /// Carries out a plan, unless the code that it calls cannot be had.
 pub fn apply(context: &mut Context, function: &mut Function, plan: &Plan, sm: u32) -> Option<()> {
     context.raise_target();
-    let mut import = |name: &str, object: &dyn Fn() -> String| {
-        let known = context.module.symbol(name);
-        known.or_else(|| context.import(&text::parse(&object()).ok()?, name))
-    };
     let (mut combiners, mut atomic_sum) = (BTreeMap::new(), None);
     for &(role, Update { reduction, .. }) in plan.changes.values() {
         if matches!(role, Role::Attempt | Role::Release) {
-            let symbol = import(&combiner::name(reduction), &|| {
-                combiner::object(reduction, sm)
-            })?;
+            let text = || combiner::text(reduction, sm);
+            let symbol = context.import_text(&combiner::name(reduction), text)?;
             combiners.insert(reduction, symbol);
         } else if role == Role::AtomicAttempt && reduction == FLOAT_SUM {
-            atomic_sum = Some(import(ATOMIC_SUM, &|| {
-                [PREAMBLE, ATOMIC_SUM_TEXT].concat()
-            })?);
+            atomic_sum = Some(context.import_text(ATOMIC_SUM, || ATOMIC_SUM_TEXT.into())?);
         }
     }
     let has_sections = plan
@@ -61,6 +52,14 @@ pub fn apply(context: &mut Context, function: &mut Function, plan: &Plan, sm: u3
                 let high = builder.value(Opcode::new(Op::Mov, Type::B64), &[Operand::Immediate(0)]);
                 combine(builder, combiner(), update, [to, low, high]);
             }),
+            (Role::DirectAttempt, _) => {
+                attempt(builder, &instruction, update, |builder, to, word| {
+                    let to_global = Opcode::new(Op::Cvta, Type::U64).with(Modifier::To);
+                    let to = builder.value(to_global.in_space(Space::Global), &[to.into()]);
+                    let opcode = native(update.reduction).in_space(Space::Global);
+                    builder.emit(opcode, &[], &[to.into(), word.into()]);
+                })
+            }
             (Role::AtomicAttempt, _) => attempt(
                 builder,
                 &instruction,

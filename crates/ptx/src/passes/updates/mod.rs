@@ -22,7 +22,8 @@ pub fn run(context: &mut Context, function: &mut Function) -> bool {
     let listing = Listing::new(&context.module, function);
     let flow = Flow::new(&listing);
     let architecture = context.architecture();
-    let plan = Plan::of(&flow, architecture.filter(|_| context.level == Level::Full));
+    let atomics = architecture.filter(|_| context.level == Level::Full);
+    let plan = Plan::of(&flow, atomics, context.options.keeps_library_calls);
     context.facts.serialises = plan.serialises;
     if plan.serialises {
         context.decline("a reduction is not of a known form, or its result is used");

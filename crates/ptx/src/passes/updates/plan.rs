@@ -20,6 +20,8 @@ pub const FLOAT_SUM: Reduction = Reduction {
 pub enum Role {
     /// The compare-and-swap of a reduction.
     Attempt,
+    /// The same, where one atomic instruction on global memory does all that a combiner would.
+    DirectAttempt,
     /// The compare-and-swap of an `atomic` construct.
     AtomicAttempt,
     /// The load of its first guess.
@@ -47,13 +49,15 @@ pub struct Plan {
 
 impl Plan {
     /// Plans a function. `atomics` is the architecture for `atomic` constructs, if they are to change.
-    pub fn of(flow: &Flow, atomics: Option<u32>) -> Self {
+    pub fn of(flow: &Flow, atomics: Option<u32>, keeps_combiners: bool) -> Self {
         // A section that kept the lock could race with one that did not, so it is all or none.
         let mut plan = Self::of_locked_sections(flow).unwrap_or_else(|| Self {
             serialises: true,
             ..Self::default()
         });
-        plan.add_retry_loops(flow, atomics);
+        // With lanes, one of them makes a gang's update, so a combiner would find no others to merge with.
+        let has_lanes = (flow.function.instructions()).any(|each| each.opcode.is_mark());
+        plan.add_retry_loops(flow, atomics, has_lanes && !keeps_combiners);
         plan
     }
 
@@ -97,7 +101,7 @@ impl Plan {
             .then_some(plan)
     }
 
-    fn add_retry_loops(&mut self, flow: &Flow, atomics: Option<u32>) {
+    fn add_retry_loops(&mut self, flow: &Flow, atomics: Option<u32>, may_be_direct: bool) {
         let mut left = BTreeSet::new();
         for (index, instruction) in flow.numbered() {
             if !instruction.is_cas()
@@ -127,10 +131,22 @@ impl Plan {
                 left.extend(found.attempts.into_iter().filter(|_| is_reduction));
                 continue;
             };
-            let role = if is_reduction {
-                Role::Attempt
-            } else {
+            let is_native = |sm| update.parts == 1 && combiner::is_native(update.reduction, sm);
+            let is_to_argument = |&each: &usize| {
+                let address = flow.origins.only(flow.at(each).sources[0]);
+                (flow.origins.argument_slot(address))
+                    .or(flow.origins.slot_behind(address))
+                    .is_some()
+            };
+            let role = if !is_reduction {
                 Role::AtomicAttempt
+            } else if may_be_direct
+                && atomics.is_some_and(is_native)
+                && found.attempts.iter().all(is_to_argument)
+            {
+                Role::DirectAttempt
+            } else {
+                Role::Attempt
             };
             let roles = found.attempts.iter().map(|&each| (each, role));
             let roles = roles.chain(found.loads.iter().map(|&each| (each, Role::Guess)));
