@@ -131,6 +131,12 @@ contains
       end do
     end do
     call check(all(found == [(3 * j, j = 1, 2000)]), 'a structure')
+    do concurrent (j = 1:2000)
+      list(1) = j
+      list(2) = 2 * j
+      found(j) = list(mod(j, 2) + 1)
+    end do
+    call check(all(found == [(j + mod(j, 2) * j, j = 1, 2000)]), 'a table that is read at an iteration''s own place')
     do concurrent (j = 1:2000, j == 77)
       kept(:) = j
       found(j) = sum(kept)

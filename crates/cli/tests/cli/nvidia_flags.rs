@@ -320,6 +320,22 @@ fn a_target_teams_loop_is_scheduled_as_nvfortran_does_it() {
 }
 
 #[test]
+fn do_concurrent_keeps_its_order_for_a_common_element_unless_that_is_called_shared() {
+    let project = Project::new();
+    let body = "if (marks(i) == 0) a(1) = a(1) * a(1)\nend do";
+    let source = format!(
+        "subroutine s(a, marks)\ninteger :: a(99), marks(99), i
+        do concurrent (i = 1:99)\n{body}
+        do concurrent (i = 1:99) shared(a)\n{body}\nend"
+    );
+    project.write("main.f90", &source);
+    finish(&mut project.acc_rs("fc -stdpar=gpu -Minfo -c main.f90"))
+        .succeeds()
+        .reports("main.f90:3: loop over i: in order")
+        .reports("main.f90:6: loop over i: parallel");
+}
+
+#[test]
 fn a_main_program_on_the_cores_may_use_a_module_with_declare() {
     let project = Project::new();
     project.write(

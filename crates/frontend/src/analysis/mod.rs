@@ -5,6 +5,7 @@ pub mod accesses;
 mod affine;
 pub mod aliases;
 pub mod calls;
+mod common_use;
 pub mod dependence;
 pub mod effects;
 pub mod extents;

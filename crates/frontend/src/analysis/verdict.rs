@@ -3,7 +3,7 @@
 use super::accesses::{self, Access, Step, Subscript, Survey};
 use super::dependence::{self, Conflict, Guard};
 use super::obstacle::{Mention, Obstacle};
-use super::{Facts, jumps, reductions, scalars, work_arrays};
+use super::{Facts, common_use, jumps, reductions, scalars, work_arrays};
 use crate::directive::Name;
 use crate::model::{
     Attributes, Expr, ExprKind, Loop, Operator, Stmt, StmtKind, SymbolId, Unit, Variables,
@@ -91,8 +91,12 @@ pub fn judge(facts: Facts<'_>, counted: Loop<'_>, can_test: impl Fn(&Expr) -> bo
     let is_shared = |&array: &SymbolId| {
         !(work_arrays.contains(&array) || reduced.contains(&array) || unit.is_scalar(array))
     };
-    verdict.shares_work_array = concurrent.is_some()
-        && (work_arrays::in_common_use(facts, counted, &survey).iter()).any(is_shared);
+    verdict.shares_work_array = concurrent.is_some_and(|own| {
+        let common = common_use::variables(facts, counted, &survey);
+        common
+            .iter()
+            .any(|array| is_shared(array) && !own.shared.contains(array))
+    });
     verdict.private.extend(work_arrays);
     let of_effects = survey.obstacle.as_ref().map(|(span, phrase)| {
         let line = unit.source.line_at(span.start).origin.line;

@@ -3,10 +3,8 @@
 use super::accesses::{self, Access, Range, Step, Subscript, Survey};
 use super::affine::{extreme, facts_of};
 use super::polynomial::Polynomial;
-use super::{Facts, scalars, structures};
-use crate::model::{
-    Attributes, Expr, ExprKind, Loop, Procedure, Shape, Stmt, SymbolId, Type, Unit, Variables,
-};
+use super::{Facts, structures};
+use crate::model::{Attributes, ExprKind, Procedure, Shape, Stmt, SymbolId, Type, Unit, Variables};
 
 /// The longest dimension whose elements may be set one statement at a time.
 const MOST_SINGLE_WRITES: i128 = 64;
@@ -30,42 +28,6 @@ pub fn is_candidate(unit: &Unit, symbol: SymbolId) -> bool {
     let is_array =
         matches!(of.shape(), Some(Shape::Fixed | Shape::Explicit)) && of.scalar().is_arithmetic();
     (is_array || structures::is_plain(unit, of)) && !unit.has(symbol, seen_elsewhere)
-}
-
-/// The variables that a loop both writes and reads at places that do not follow from its index.
-pub fn in_common_use(facts: Facts<'_>, counted: Loop<'_>, survey: &Survey) -> Variables {
-    let own = values_of_an_iteration(facts, counted);
-    let is_own_place = |part: &Expr| {
-        // Sections that start alike overlap, wherever they end.
-        let start = |it: &Expr| match it.kind {
-            ExprKind::Range => it.operands[0].reads_any(&own),
-            _ => it.reads_any(&own),
-        };
-        part.is_selection() && part.subscripts().iter().any(start)
-    };
-    let roots = |is_write| -> Variables {
-        let shared = (survey.accesses.iter()).filter(|it| !it.is_private && !it.is_atomic);
-        let common =
-            shared.filter(|it| it.is_write == is_write && !it.reference.any(&is_own_place));
-        common.filter_map(|it| it.root).collect()
-    };
-    &roots(true) & &roots(false)
-}
-
-/// The index of a loop, and the variables whose values are computed from it.
-fn values_of_an_iteration(facts: Facts<'_>, counted: Loop<'_>) -> Variables {
-    let (mut own, mut known) = (Variables::from_iter([counted.counter.index]), 0);
-    while std::mem::replace(&mut known, own.len()) < own.len() {
-        counted.stmt.blocks[0].walk(&mut |stmt| match stmt.as_loop() {
-            Some(inner) if inner.first.reads_any(&own) => _ = own.insert(inner.counter.index),
-            None if stmt.exprs.iter().any(|expr| expr.reads_any(&own)) => {
-                own.extend(scalars::flow_of_exprs(facts, &stmt.exprs).written);
-                own.extend(stmt.as_assignment().and_then(|(target, ..)| target.root()));
-            }
-            _ => {}
-        });
-    }
-    own
 }
 
 /// Whether a `do concurrent` of so many `indexes` reads `array`, and each iteration sets all that any sets of it.

@@ -62,6 +62,7 @@ fn direct_loop(stmt: &mut Stmt, mut directive: Directive) -> Result<()> {
             implied.take(|name| name == Name::Independent);
         }
         directive.is_concurrent = implied.is_concurrent;
+        directive.shared = implied.shared;
         directive.clauses.extend(implied.clauses);
     }
     stmt.directive = Some(directive.into());

@@ -19,6 +19,8 @@ pub struct Directive {
     pub is_combined: bool,
     /// Whether it stands for `do concurrent`, whose iterations may each fill the same work array.
     pub is_concurrent: bool,
+    /// The variables that such a loop calls `shared`.
+    pub shared: Vec<SymbolId>,
     /// How it would be written as it was read, if GCC takes that spelling. Then its text is kept.
     pub as_read: Option<String>,
 }
@@ -289,6 +291,7 @@ impl Directive {
             span: Span::at(place.start),
             is_combined: false,
             is_concurrent: false,
+            shared: Vec::new(),
             as_read: None,
         }
     }

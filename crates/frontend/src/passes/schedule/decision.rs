@@ -52,7 +52,7 @@ impl Scheduler<'_, '_> {
         let lost = lost.map(|&symbol| Obstacle::LastValue(self.unit().name(symbol).to_owned()));
         match verdict.obstacle.clone().or(lost) {
             Some(obstacle) if verdict.shares_work_array => Err(format!(
-                "because of {obstacle}. If each iteration may have its own array, name it in `local`"
+                "because of {obstacle}. If each iteration may have its own array, name it in `local`, and otherwise in `shared`"
             )),
             _ if is_declared
                 && !(jumps::ends_early(stmt) && self.setting.region.kind == Kind::Kernels) =>

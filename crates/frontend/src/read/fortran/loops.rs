@@ -233,6 +233,9 @@ impl<'a> Reader<'a> {
                 "local" if !is_directed => copies.extend(items.map(|item| (item, false))),
                 "local_init" => copies.extend(items.map(|item| (item, true))),
                 "local" | "reduce" => directive.clauses.push(clause),
+                "shared" => directive
+                    .shared
+                    .extend(items.filter_map(|item| item.root())),
                 _ => {}
             }
         }
