@@ -78,7 +78,7 @@ CASE(a_copy_goes_to_a_null_pointer) // FAILS "null pointer"
 
 CASE(the_data_is_larger_than_the_device) // FAILS "out of memory"
 {
-    const size_t size = (size_t)1 << 41;
+    const size_t size = (size_t)1 << 39;
     void *vast = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (vast == MAP_FAILED)
         skip("the address space is limited");

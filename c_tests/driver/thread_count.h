@@ -3,6 +3,7 @@
 #define THREAD_COUNT_H
 
 #include <dirent.h>
+#include <stdlib.h>
 
 #include "check.h"
 
@@ -14,7 +15,9 @@ static inline int thread_count(void)
     for (const struct dirent *entry; (entry = readdir(threads));)
         count += entry->d_name[0] != '.';
     closedir(threads);
-    return count;
+    /* qemu has threads of its own in the process that it emulates. */
+    const char *foreign = getenv("ACC_TEST_FOREIGN_THREADS");
+    return count - (foreign ? atoi(foreign) : 0);
 }
 
 #endif

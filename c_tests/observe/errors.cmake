@@ -21,7 +21,7 @@ acc_add_test(messages CASE a_range_past_the_end_of_a_mapping ${devices} FAILS
 acc_add_test(messages CASE a_range_past_the_end_of_a_mapping NAME under_a_launcher ON emulated
   ENV SLURM_PROCID=5 SLURM_LOCALID=1 FAILS "^  in enter data.* on ${device} of rank 5, at ")
 acc_add_test(messages CASE too_much_memory ${devices} FAILS
-  "out of memory: 1099511627776 bytes" "at messages.c:303 "
+  "out of memory: 549755813888 bytes" "at messages.c:303 "
   "^  Memory of ${device}: [0-9]+ bytes free of [0-9]+ in total" "^  The pool holds [0-9]+ bytes"
   "has 101 mappings, of 18400 bytes" "^    table ${range}12000 bytes.* mapped at messages.c:300 "
   "^    and 89 smaller ones")

@@ -32,7 +32,7 @@ CASE(a_range_past_the_end_of_a_mapping)
 
 CASE(too_much_memory)
 {
-    const size_t huge = (size_t)1 << 40;
+    const size_t huge = (size_t)1 << 39;
     char *reserved = mmap(NULL, huge, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     CHECK(reserved != MAP_FAILED);
 #line 300

@@ -37,6 +37,6 @@ test-aarch64: rust ## Test the library for AArch64 under qemu, on emulated devic
 	@scripts/need-packages cmake ninja-build
 	@test -x $(aarch64)/run || scripts/install-toolchain $(TOOLCHAINS) gcc-aarch64
 	scripts/cargo-for aarch64 build --profile $(PROFILE) --jobs $(JOBS)
-	+$(aarch64)/run make -o rust -o library ctest BUILD=build/aarch64 EXCEPT='$(NOT_UNDER_QEMU)' \
+	+ACC_TEST_FOREIGN_THREADS=1 $(aarch64)/run make -o rust -o library ctest BUILD=build/aarch64 EXCEPT='$(NOT_UNDER_QEMU)' \
 	    LIB_DIR=$(dir $(LIB_DIR))aarch64-unknown-linux-gnu/$(notdir $(LIB_DIR)) \
 	    CC=$(aarch64)/gcc CXX=$(aarch64)/g++ FC=$(aarch64)/gfortran
