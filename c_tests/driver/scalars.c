@@ -171,15 +171,18 @@ CASE(a_null_pointer_is_not_taken_for_a_value) // ON fake
     CHECK_EQ(nulls, 1); /* `reads` alone */
 }
 
-/* The kernel takes the stride from its parameter, whether or not it is present. */
+static volatile long zero;
+
+/* The kernel takes its four strides from its parameter, whether or not they are present. */
 static void mark_every(const long *stride, int queue)
 {
+    long half = zero, quarter = zero, eighth = zero;
 #pragma acc parallel present(values) copyin(stride[0 : 1]) async(queue)
     {
         long step = *stride;
 #pragma acc loop gang vector
         for (int i = 0; i < 10; i++)
-            values[i * step] += (double)step;
+            values[i * step + i / 2 * half + i / 4 * quarter + i / 8 * eighth] += (double)step;
     }
 }
 

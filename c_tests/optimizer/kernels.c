@@ -1,6 +1,7 @@
 /* Kernels whose code or geometry the optimiser changes, with sizes that the compiler cannot see. */
 #include "check.h"
 
+#include <complex.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -262,4 +263,32 @@ CASE(divisions_of_64_bits_are_exact) // ON gpu
         quotient[i] = top[i] / bottom[i], rest[i] = top[i] % bottom[i];
     for (int i = 0; i < N; i++)
         CHECK(quotient[i] == top[i] / bottom[i] && rest[i] == top[i] % bottom[i]);
+}
+
+CASE(fewer_gangs_run_than_are_asked_for_if_those_would_overflow)
+{
+    int n = 100 * thousand, step = 20 * thousand, gangs = 8 * thousand, visits[5] = {0};
+#pragma acc parallel loop gang vector num_gangs(gangs) copy(visits)
+    for (int i = 0; i < n; i += step)
+        visits[i / step]++;
+    for (int k = 0; k < 5; k++)
+        CHECK_EQ(visits[k], 1);
+}
+
+/* The imaginary part is always 0, so GCC moves its first shuffle out of both loops. */
+CASE(a_shuffle_of_a_constant_does_not_wait_for_idle_lanes)
+{
+    float products[4];
+    int numbers[100];
+    for (int i = 0; i < 100; i++)
+        numbers[i] = i;
+#pragma acc parallel loop gang copyin(numbers) copyout(products)
+    for (int row = 0; row < 4; row++) {
+        float complex product = 1;
+#pragma acc loop vector reduction(* : product)
+        for (int i = 0; i < 100; i++)
+            product *= numbers[i] < 3 ? 2 : 1;
+        products[row] = crealf(product);
+    }
+    CHECK_EQ(products[3], 8);
 }

@@ -322,6 +322,25 @@ CASE(a_long_vector_is_shortened_for_a_routine)
     free(a);
 }
 
+__attribute__((noipa)) static void add_an_element(short rows[4][256], int n, int k)
+{
+#pragma acc parallel loop gang num_workers(4) vector_length(32) copy(rows[0 : 4])
+    for (int row = 0; row < 4; row++) {
+        int before = rows[row][k];
+#pragma acc loop worker
+        for (int i = 0; i < n; i++) rows[row][i] = (short)(rows[row][i] + before);
+        rows[row][255] = rows[row][k];
+    }
+}
+
+CASE(a_value_from_before_a_loop_is_not_read_again_inside_it)
+{
+    static short rows[4][256];
+    for (int i = 0; i < 4 * 256; i++) rows[i / 256][i % 256] = 1;
+    add_an_element(rows, 200, 0);
+    for (int i = 0; i < 200; i++) CHECK_EQ(rows[1][i], 2);
+}
+
 __attribute__((noipa)) static void update_around_workers(long *a, const long *b, int n)
 {
 #pragma acc parallel loop gang num_workers(8) copy(a[0 : 4 * n]) copyin(b[0 : n])

@@ -20,5 +20,5 @@ acc_add_program(loop_lengths SOURCES loop_lengths.f90 HARNESS MODES preloaded OP
 acc_add_cases(loop_lengths ENV ACC_RS_PROFILE=1 ON simulated LABELS optimizer)
 
 acc_add_program(last_iterations SOURCES last_iterations.f90 HARNESS MODES preloaded
-  OPTIONS -O2 -Wno-uninitialized -Wno-maybe-uninitialized)
+  OPTIONS -O3 -Wno-uninitialized -Wno-maybe-uninitialized)
 acc_add_cases(last_iterations ON gpu LABELS optimizer)

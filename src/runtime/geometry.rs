@@ -76,6 +76,11 @@ pub fn choose(
             }
         }
     };
+    // The specification allows fewer gangs than are asked for, and more than these would overflow a loop.
+    let gangs = gangs.map(|gangs| match compiled.gangs {
+        0 => gangs.min(demand(workers).most_for_sure.unwrap_or(gangs)),
+        _ => gangs,
+    });
     let gangs = gangs.unwrap_or_else(|| {
         // The gangs that fit were counted for the largest that the kernel can have.
         let parts = if compiled.workers == 0 {
@@ -115,7 +120,14 @@ fn open_gangs(kernel: &Kernel, at_once: u32, workers: u32, demand: Demand) -> u3
         None => filling,
         Some(gangs) if facts.rewritten_reductions > 0 || facts.starts_slowly => {
             let repaid = gangs / ITERATIONS_THAT_REPAY_A_GANG;
-            gangs.min(repaid.clamp(filling, MOST_WAVES * filling))
+            // Each gang's update takes its turn at one address, which outweighs the last half of the warps.
+            let fewest = match (facts.rewritten_reductions, facts.packing) {
+                (1.., Packing::Warps) => {
+                    filling.min(GANGS_PER_PROCESSOR * kernel.processors.max(1))
+                }
+                _ => filling,
+            };
+            gangs.min(repaid.clamp(fewest, MOST_WAVES * filling))
         }
         // Such a gang's iterations are consecutive, and only its neighbours' can share an access.
         Some(gangs) if facts.packing == Packing::Threads => gangs,
@@ -130,6 +142,7 @@ fn open_gangs(kernel: &Kernel, at_once: u32, workers: u32, demand: Demand) -> u3
     };
     let limits = [
         demand.most,
+        facts.needs_one_gang.then_some(1),
         facts.serialises.then_some(GANGS_THAT_TAKE_TURNS),
     ];
     let most = limits.into_iter().flatten().fold(i32::MAX as u32, u32::min);
@@ -203,7 +216,7 @@ mod tests {
     fn work(gangs: u32) -> impl Fn(Shape) -> Demand {
         move |_| Demand {
             with_work: Some(gangs),
-            most: None,
+            ..Demand::default()
         }
     }
 
@@ -229,7 +242,7 @@ mod tests {
         kernel.facts.rewritten_reductions = 1;
         assert_eq!(
             [1 << 17, 1 << 19, 1 << 20].map(|all| gangs(&kernel, work(all))),
-            [6400, 1 << 14, 25_600]
+            [1 << 12, 1 << 14, 25_600]
         );
         kernel.facts.serialises = true;
         assert_eq!(gangs(&kernel, work(1 << 20)), 1024);
@@ -238,8 +251,8 @@ mod tests {
     #[test]
     fn rounding_to_whole_blocks_never_overflows_the_loop() {
         let demand = |_| Demand {
-            with_work: None,
             most: Some(3339),
+            ..Demand::default()
         };
         assert_eq!(gangs(&packed(Packing::Warps, 64), demand), 3336);
     }

@@ -88,6 +88,8 @@ pub struct KernelFacts {
     pub serialises: bool,
     /// Why it must not be launched.
     pub fault: Option<Fault>,
+    /// Whether several gangs would race in it.
+    pub needs_one_gang: bool,
     /// Whether it traps where a loop's step is too large for its gangs.
     pub checks_steps: bool,
     /// Whether it can reach none of the program's data. GCC may then leave its clauses' addresses unset.

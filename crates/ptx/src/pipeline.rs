@@ -20,6 +20,7 @@ const PASSES: &[(&str, Level, Pass)] = &[
     ("note_loops", Mended, passes::note_loops::run),
     ("step_checks", Mended, passes::step_checks::run),
     ("last_iteration", Mended, passes::last_iteration::run),
+    ("lone_shuffles", Mended, passes::lone_shuffles::run),
     ("early_loads", Mended, passes::early_loads::run),
     ("updates", Mended, passes::updates::run),
     ("call_barrier", Mended, passes::call_barrier::run),

@@ -220,20 +220,23 @@ fn a_function_with_many_constants_is_copied_only_a_few_times() {
 
 #[test]
 fn only_a_stride_that_is_read_at_the_start_must_come_by_value() {
+    let other = |n| format!("ld.u64 %i{n}, [%array+{}]; ld.u64 %v{n}, [%i{n}];", 8 * n);
+    let others = [1, 2, 3].map(other).concat();
     let required = |variables: &str, early: &str, late: &str| {
         let object = format!(
             "{HEAD}{variables} .entry k$0 (.param .u64 %in) {{
-            .reg .u64 %array, %item, %value, %at; .reg .u32 %gangs, %gang;
-            ld.param.u64 %array, [%in]; ld.u64 %item, [%array]; {early}
+            .reg .u64 %array, %item, %value, %at, %to, %i<4>, %v<4>; .reg .u32 %gangs, %gang;
+            ld.param.u64 %array, [%in]; ld.u64 %item, [%array]; {early} {others}
             // fork 4;
-            mov.u32 %gangs, %nctaid.x; mov.u32 %gang, %ctaid.x; cvt.u64.u32 %at, %gang; {late}
-            st.u32 [%at], %gangs; }}"
+            mov.u32 %gangs, %nctaid.x; mov.u32 %gang, %ctaid.x; cvt.u64.u32 %at, %gang;
+            mul.lo.u64 %at, %at, %v1; mul.lo.u64 %at, %at, %v2; mul.lo.u64 %at, %at, %v3; {late}
+            st.u32 [%to], %gangs; }}"
         );
         optimized(&[&object], 90).kernels[0].by_value[0].is_required
     };
-    let (load, scale) = ("ld.u64 %value, [%item];", "mul.lo.u64 %at, %at, %value;");
+    let (load, scale) = ("ld.u64 %value, [%item];", "mul.lo.u64 %to, %at, %value;");
     assert!(required("", load, scale));
     assert!(!required("", "", &[load, scale].concat()));
-    assert!(!required("", load, "add.u64 %at, %at, %value;"));
+    assert!(!required("", load, "add.u64 %to, %at, %value;"));
     assert!(!required(".visible .global .u64 declared[1];", load, scale));
 }

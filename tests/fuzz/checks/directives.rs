@@ -101,7 +101,10 @@ fn carry_out(step: Step, clauses: &[Clause], queue: QueueId) -> acc_rs::error::R
                     waits,
                     stays_on_host: false,
                 },
-                &mut clauses.to_vec(),
+                |list| {
+                    list.extend_from_slice(clauses);
+                    Ok(())
+                },
             )
         },
         Step::BeginRegion => data::begin_region(Construct::Data, clauses),

@@ -112,6 +112,8 @@ pub struct Demand {
     pub with_work: Option<u32>,
     /// With more, a loop's arithmetic overflows.
     pub most: Option<u32>,
+    /// The same, where that is certain, since the loop's length and step are known.
+    pub most_for_sure: Option<u32>,
 }
 
 impl GangLoops {
@@ -141,6 +143,7 @@ impl GangLoops {
         let mut demand = Demand {
             with_work: self.are_all.then_some(1),
             most: self.has_odd_step.then_some(GANGS_FOR_ANY_STEP),
+            most_for_sure: None,
         };
         for each in &self.loops {
             let mut read = |scalar| read(scalar).filter(|it| *it >= 0 || !each.is_unsigned);
@@ -160,6 +163,9 @@ impl GangLoops {
                 .map(|(others, own)| others.max(own));
             let most = stride.map_or(GANGS_FOR_ANY_STEP, |stride| each.most_gangs(last, stride));
             demand.most = Some(demand.most.map_or(most, |other| other.min(most)));
+            if rounds.is_some() {
+                demand.most_for_sure = Some(demand.most_for_sure.map_or(most, |it| it.min(most)));
+            }
         }
         demand
     }

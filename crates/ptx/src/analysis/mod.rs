@@ -6,6 +6,7 @@ pub mod flow;
 pub mod frame_accesses;
 pub mod frame_loads;
 pub mod gang_loops;
+pub mod gang_tails;
 pub mod graph;
 pub mod idioms;
 pub mod items;

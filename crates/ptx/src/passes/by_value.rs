@@ -25,6 +25,9 @@ const MOST_BYTES: usize = 2048;
 /// The alignment of the widest load.
 const ALIGNMENT: usize = 16;
 
+/// Fewer save too little to risk the wait for one that is present. Two arrays of rank 2 have so many.
+const FEWEST_STRIDES: usize = 4;
+
 /// Runs the pass.
 pub fn run(context: &mut Context, function: &mut Function) -> bool {
     let listing = Listing::new(&context.module, function);
@@ -114,7 +117,12 @@ fn required_loads(context: &Context, listing: &Listing, found: &items::Items) ->
             [load] if load.bytes.start == 0 && !is_behind && !is_length(slot) => Some(load.site),
             _ => None,
         });
-    scalars.filter(|site| strides.contains(site)).collect()
+    let required = FxHashSet::from_iter(scalars.filter(|site| strides.contains(site)));
+    if required.len() < FEWEST_STRIDES {
+        FxHashSet::default()
+    } else {
+        required
+    }
 }
 
 fn load_value(builder: &mut Builder, load: &Instruction, parameter: Operand, offset: i32) {

@@ -10,6 +10,7 @@ pub mod global_atomics;
 pub mod inline;
 pub mod last_iteration;
 pub mod launch_bounds;
+pub mod lone_shuffles;
 pub mod long_vectors;
 pub mod loop_tests;
 pub mod maths;
