@@ -17,7 +17,8 @@ file(MAKE_DIRECTORY ${modules})
 add_custom_command(OUTPUT ${archive} ${libraries} DEPENDS ${inputs} make-stand-ins
   COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} FC=${CMAKE_Fortran_COMPILER}
     ${sources}/build ${ACC_RS_DIR}/acc-rs ${CMAKE_CURRENT_BINARY_DIR} ${modules} -Werror
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-stand-ins ${archive} ${libraries})
+  COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER}
+    ${CMAKE_CURRENT_SOURCE_DIR}/make-stand-ins ${archive} ${libraries})
 add_custom_target(nvidia_archive DEPENDS ${archive})
 
 add_library(nvidia_modules INTERFACE)

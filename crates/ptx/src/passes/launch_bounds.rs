@@ -15,7 +15,7 @@ pub fn run(context: &mut Context, function: &mut Function) -> bool {
         Some(callee) => library::is_maths(context.module.name(callee)),
         None => each.op() == Op::Shfl && each.opcode.has(Modifier::Down),
     };
-    let applies = context.facts.packing == Packing::Warps
+    let applies = context.facts.packing != Packing::Blocks
         && function.directives.is_empty()
         && !function.instructions().any(wants_threads);
     if applies {
