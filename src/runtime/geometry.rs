@@ -76,8 +76,9 @@ pub fn choose(
             }
         }
     };
-    // The specification allows fewer gangs than are asked for, and more than these would overflow a loop.
+    // The specification allows fewer gangs than are asked for, and more than these would race, or overflow a loop.
     let gangs = gangs.map(|gangs| match compiled.gangs {
+        0 if kernel.facts.needs_one_gang => 1,
         0 => gangs.min(demand(workers).most_for_sure.unwrap_or(gangs)),
         _ => gangs,
     });

@@ -72,6 +72,15 @@ pub fn run(program: &str, language: Language, arguments: Vec<OsString>) -> Resul
     if rewrites && !job.arguments.has("-fipa-pta") {
         job.arguments.add(["-fno-ipa-pta"]);
     }
+    // -Ofast lets each thread write back what it only might have changed, which undoes another's store.
+    if rewrites && job.arguments.has("-Ofast") {
+        let version = job.compiler.parent().and_then(Path::file_name);
+        let is_old = version.is_some_and(|it| matches!(it.as_bytes(), [b'8' | b'9', ..]));
+        job.arguments.add([match is_old {
+            true => "--param=allow-store-data-races=0",
+            false => "-fno-allow-store-data-races",
+        }]);
+    }
     let next = match job.arguments.input() {
         Some(_) if !rewrites => Next::AsAsked,
         Some(input) if language == Language::Fortran => fortran::compile(&job, input.as_ref())?,

@@ -336,6 +336,24 @@ fn do_concurrent_keeps_its_order_for_a_common_element_unless_that_is_called_shar
 }
 
 #[test]
+fn ofast_does_not_let_one_thread_undo_the_store_of_another() {
+    let project = Project::new();
+    let source = "#include <stdio.h>
+        int main(void) {
+            static float u[200];
+            #pragma acc parallel loop copy(u)
+            for (int i = 0; i < 200; i++) {
+                if (i == 0) u[0] += 1;
+                if (i == 199) u[199] += 1;
+            }
+            printf(\"%g\\n\", u[0] + u[199]);
+        }";
+    project.write("main.c", source);
+    finish(&mut project.acc_rs("cc -Ofast main.c")).succeeds();
+    finish(&mut project.acc_rs("run --simulate 1 ./a.out")).prints("2\n");
+}
+
+#[test]
 fn a_main_program_on_the_cores_may_use_a_module_with_declare() {
     let project = Project::new();
     project.write(

@@ -22,11 +22,17 @@ enum Owner {
 /// The variables that the iterations write at the same places, and read.
 pub fn variables(facts: Facts<'_>, counted: Loop<'_>, survey: &Survey) -> Variables {
     let own = values_of_an_iteration(facts, counted);
+    let mut changing = scalars::flow(facts, counted.body).written;
+    changing.extend(counted.nest().map(|it| it.counter.index));
+    changing.extend(&own);
     let (mut handed_over, mut for_one) = (FxHashSet::default(), FxHashSet::default());
     counted.stmt.blocks[0].walk(&mut |stmt| {
-        if stmt.kind == StmtKind::Branch && picks_one(&stmt.exprs[0], counted.counter.index) {
-            for inner in &stmt.blocks[0].stmts {
-                inner.walk_exprs(&mut |part| _ = for_one.insert(part.span));
+        let arms = stmt.exprs.iter().zip(&stmt.blocks);
+        for (condition, arm) in arms.filter(|_| stmt.kind == StmtKind::Branch) {
+            if picks_one(condition, counted.counter.index, &changing) {
+                for inner in &arm.stmts {
+                    inner.walk_exprs(&mut |part| _ = for_one.insert(part.span));
+                }
             }
         }
         for expr in &stmt.exprs {
@@ -56,13 +62,15 @@ pub fn variables(facts: Facts<'_>, counted: Loop<'_>, survey: &Survey) -> Variab
 }
 
 /// Whether a condition holds for just one value of `index`.
-fn picks_one(condition: &Expr, index: SymbolId) -> bool {
+fn picks_one(condition: &Expr, index: SymbolId, changing: &Variables) -> bool {
     let (kind, operands) = (&condition.bare().kind, &condition.bare().operands);
     match kind {
-        ExprKind::Operation(Operator::And) => operands.iter().any(|it| picks_one(it, index)),
+        ExprKind::Operation(Operator::And) => {
+            operands.iter().any(|it| picks_one(it, index, changing))
+        }
         ExprKind::Operation(Operator::Equal) => {
             operands.iter().any(|it| it.as_variable() == Some(index))
-                && !operands.iter().all(|it| it.mentions(index))
+                && !operands.iter().all(|it| it.reads_any(changing))
         }
         _ => false,
     }

@@ -8,8 +8,20 @@ subroutine own_elements(a, work, places, n)
     call raise(a, i)
   end do
   do concurrent (i = 1:n)
-    if (i == 1) a(1) = 2 * a(1)
-    if (i > 1) a(places(i)) = a(places(i)) + 1
+    if (i == 1) then
+      a(1) = 2 * a(1)
+    else if (i == n) then
+      a(n) = 2 * a(n)
+    else
+      a(places(i)) = a(places(i)) + 1
+    end if
+  end do
+  do concurrent (i = 1:n)
+    k = places(i)
+    if (i == k) then
+      work(1) = real(i)
+      a(i) = work(1)
+    end if
   end do
   do concurrent (i = 1:n)
     do k = places(i), 1, -1
