@@ -23,4 +23,5 @@ acc_add_program(last_iterations SOURCES last_iterations.f90 HARNESS MODES preloa
   OPTIONS -O3 -Wno-uninitialized -Wno-maybe-uninitialized)
 acc_add_cases(last_iterations ON gpu LABELS optimizer)
 acc_add_test(last_iterations NAME whatever_gangs_are_asked_for CASE so_it_is_with_calls_and_in_three_dimensions
-  ENV GOMP_OPENACC_DIM=64 ACC_RS_CHECK=1 ON simulated NO_STDERR race LABELS optimizer)
+  ENV GOMP_OPENACC_DIM=64 ACC_RS_PROFILE=1 ON simulated LABELS optimizer
+  STDERR " 64x1x32 .*last_iterations.f90:33 " " 1x1x32 .*last_iterations.f90:36 ")
