@@ -77,11 +77,11 @@ pub fn choose(
         }
     };
     // The specification allows fewer gangs than are asked for, and more than these would race, or overflow a loop.
-    let gangs = gangs.map(|gangs| match compiled.gangs {
-        0 if kernel.facts.needs_one_gang => 1,
-        0 => gangs.min(demand(workers).most_for_sure.unwrap_or(gangs)),
+    let gangs = match compiled.gangs {
+        0 if kernel.facts.needs_one_gang => Some(1),
+        0 => gangs.map(|it| it.min(demand(workers).most_for_sure.unwrap_or(it))),
         _ => gangs,
-    });
+    };
     let gangs = gangs.unwrap_or_else(|| {
         // The gangs that fit were counted for the largest that the kernel can have.
         let parts = if compiled.workers == 0 {
@@ -143,7 +143,6 @@ fn open_gangs(kernel: &Kernel, at_once: u32, workers: u32, demand: Demand) -> u3
     };
     let limits = [
         demand.most,
-        facts.needs_one_gang.then_some(1),
         facts.serialises.then_some(GANGS_THAT_TAKE_TURNS),
     ];
     let most = limits.into_iter().flatten().fold(i32::MAX as u32, u32::min);

@@ -57,6 +57,11 @@ pub fn is_whole_warp_broadcast(instruction: &Instruction) -> bool {
             .is_some_and(|&mask| is_all_lanes(mask))
 }
 
+/// Whether an instruction gives each lane the value of a higher one, as a step of a reduction does.
+pub fn is_shuffle_down(instruction: &Instruction) -> bool {
+    instruction.op() == Op::Shfl && instruction.opcode.has(Modifier::Down)
+}
+
 fn is_all_lanes(mask: Operand) -> bool {
     matches!(mask, Operand::Immediate(bits) if bits & low_bits(32) == low_bits(32))
 }

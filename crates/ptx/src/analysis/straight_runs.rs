@@ -61,11 +61,10 @@ impl Run {
         }
     }
 
-    /// Goes on with more instructions, unless one has a guard, a negated operand or a clock to read.
+    /// Goes on with more instructions, if it [can run](can_run) each.
     pub fn pass(&mut self, terms: &mut Terms, instructions: &[Instruction]) -> Option<()> {
         for each in instructions {
-            let is_odd = |it: &Operand| matches!(it, Operand::Not(_) | Operand::Special(_));
-            (each.guard.is_none() && !each.sources.iter().any(is_odd)).then_some(())?;
+            can_run(each).then_some(())?;
             let mut sources = Vec::from_iter(each.sources.iter().map(|&it| self.value(terms, it)));
             if let Some(first) = sources.first_mut() {
                 first.plus = first.plus.wrapping_add_signed(each.offset.into());
@@ -83,6 +82,12 @@ impl Run {
         }
         Some(())
     }
+}
+
+/// Whether an instruction has no guard, and reads neither a negated operand nor a special register.
+pub fn can_run(instruction: &Instruction) -> bool {
+    let is_odd = |it: &Operand| matches!(it, Operand::Not(_) | Operand::Special(_));
+    instruction.guard.is_none() && !instruction.sources.iter().any(is_odd)
 }
 
 /// GCC moves constants among the sums of an unrolled loop, so they are kept apart from the unknowns.

@@ -135,6 +135,11 @@ impl Function {
         all
     }
 
+    /// Whether it shares any work among workers or lanes, which GCC marks.
+    pub fn forks(&self) -> bool {
+        self.instructions().any(|each| each.opcode.is_mark())
+    }
+
     /// The number of its instructions.
     pub fn size(&self) -> usize {
         self.blocks

@@ -20,7 +20,7 @@ use crate::ir::{
 pub fn run(context: &mut Context, function: &mut Function) -> bool {
     // GCC's `kernels` use neither workers nor lanes.
     if !context.module.is_kernel(function.symbol)
-        || function.instructions().any(|each| each.opcode.is_mark())
+        || function.forks()
         || Effects::of_own_code(&context.module, function).uses_block
     {
         return false;

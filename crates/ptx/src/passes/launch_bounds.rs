@@ -4,16 +4,17 @@
 //! once it knows the size of a block, and that one block at a time would do. Maths and the short loops of
 //! a reduction gain more from many threads.
 
+use crate::analysis::idioms::is_shuffle_down;
 use crate::context::Context;
 use crate::facts::{PACKED_BLOCK, Packing};
-use crate::ir::{Function, Instruction, Modifier, Op};
+use crate::ir::{Function, Instruction};
 use crate::library;
 
 /// Runs the pass.
 pub fn run(context: &mut Context, function: &mut Function) -> bool {
     let wants_threads = |each: &Instruction| match each.callee() {
         Some(callee) => library::is_maths(context.module.name(callee)),
-        None => each.op() == Op::Shfl && each.opcode.has(Modifier::Down),
+        None => is_shuffle_down(each),
     };
     let applies = context.facts.packing != Packing::Blocks
         && function.directives.is_empty()

@@ -6,25 +6,26 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::graph;
+use crate::analysis::idioms::is_shuffle_down;
 use crate::analysis::listing::Listing;
 use crate::context::Context;
 use crate::edit;
-use crate::ir::{Block, Function, Instruction, Modifier, Op, Special, Terminator};
+use crate::ir::{Block, Function, Instruction, Special, Terminator};
 
 /// Runs the pass.
 pub fn run(context: &mut Context, function: &mut Function) -> bool {
-    if !function.instructions().any(is_shuffle_down) {
+    if !function.instructions().any(is_plain_shuffle) {
         return false;
     }
     let lone = lone_blocks(&Listing::new(&context.module, function));
     let mut code = lone
         .iter()
         .flat_map(|&it| &function.blocks[it].instructions);
-    if !code.any(is_shuffle_down) {
+    if !code.any(is_plain_shuffle) {
         return false;
     }
     edit::rewrite(function, |builder, site, instruction| {
-        match is_shuffle_down(&instruction) && lone.contains(&site.block) {
+        match is_plain_shuffle(&instruction) && lone.contains(&site.block) {
             true => builder.copy(instruction.results[0], instruction.sources[0]),
             false => builder.keep(instruction),
         }
@@ -32,8 +33,8 @@ pub fn run(context: &mut Context, function: &mut Function) -> bool {
     true
 }
 
-fn is_shuffle_down(each: &Instruction) -> bool {
-    each.op() == Op::Shfl && each.opcode.has(Modifier::Down) && each.results.len() == 1
+fn is_plain_shuffle(each: &Instruction) -> bool {
+    is_shuffle_down(each) && each.results.len() == 1
 }
 
 fn lone_blocks(listing: &Listing) -> BTreeSet<Block> {

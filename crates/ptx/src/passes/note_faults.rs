@@ -2,10 +2,10 @@
 
 use cranelift_entity::EntitySet;
 
-use crate::analysis::idioms::LITERAL;
+use crate::analysis::idioms::{LITERAL, is_shuffle_down};
 use crate::context::Context;
 use crate::facts::Fault;
-use crate::ir::{Function, Linkage, Modifier, Module, Op, Opcode, Operand, Type};
+use crate::ir::{Function, Linkage, Module, Op, Opcode, Operand, Type};
 
 /// Runs the pass, which changes nothing.
 pub fn run(context: &mut Context, function: &mut Function) -> bool {
@@ -50,9 +50,7 @@ fn reduces_wide_integers(function: &Function) -> bool {
     function.instructions().any(|each| {
         let source = each.sources.first().and_then(|it| it.register());
         let is_shuffled = source.is_some_and(|it| shuffled.contains(it));
-        if each.op() == Op::Shfl && each.opcode.has(Modifier::Down)
-            || each.op() == Op::Mov && is_shuffled
-        {
+        if is_shuffle_down(each) || each.op() == Op::Mov && is_shuffled {
             shuffled.insert(each.results[0]);
         }
         is_shuffled && each.opcode == Opcode::convert(Type::U64, Type::U32)

@@ -27,7 +27,7 @@ pub fn run(context: &mut Context, function: &mut Function) -> bool {
     let knows_its_gang = function
         .instructions()
         .any(|each| special(each) == Some(CtaidX));
-    let forks = function.instructions().any(|each| each.opcode.is_mark());
+    let forks = function.forks();
     let obstacle = obstacle_to_warps(context, function);
     let for_threads = || obstacle.or_else(|| obstacle_to_threads(context, function));
     let packing = match (if forks { obstacle } else { for_threads() }, forks) {

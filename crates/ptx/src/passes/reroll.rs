@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::graph;
-use crate::analysis::straight_runs::{Run, Terms};
+use crate::analysis::straight_runs::{Run, Terms, can_run};
 use crate::analysis::unrolled::{self, Unrolled};
 use crate::context::Context;
 use crate::edit;
@@ -103,17 +103,9 @@ impl<'f> Proof<'f> {
         let whole = self.after(Run::default(), header)?;
         let copies = self.repeats(Run::default(), &whole)?;
         // The copies before the loop may rely on the constants with which it starts.
-        let code = self.code(direct);
-        let is_simple = |each: &&Instruction| {
-            Run::default()
-                .pass(&mut Terms::default(), std::slice::from_ref(each))
-                .is_some()
-        };
+        let ending = self.code(direct).rsplit(|each| !can_run(each)).next()?;
         let mut start = Run::default();
-        start.pass(
-            &mut self.terms,
-            &code[code.len() - code.iter().rev().take_while(is_simple).count()..],
-        )?;
+        start.pass(&mut self.terms, ending)?;
         let first = self.function.blocks[direct]
             .terminator
             .successors()

@@ -56,8 +56,7 @@ impl Plan {
             ..Self::default()
         });
         // With lanes, one of them makes a gang's update, so a combiner would find no others to merge with.
-        let has_lanes = (flow.function.instructions()).any(|each| each.opcode.is_mark());
-        plan.add_retry_loops(flow, atomics, has_lanes && !keeps_combiners);
+        plan.add_retry_loops(flow, atomics, flow.function.forks() && !keeps_combiners);
         plan
     }
 
